@@ -1,0 +1,7 @@
+add_subdirectory(reference)
+
+# add_subdirectory(onednn)
+
+# add_subdirectory(opencl)
+
+# add_subdirectory(worker)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/backend/backend.h"
+
+namespace assay::reference {
+
+// Plain loops in double, for every operator, attribute and element type.
+std::shared_ptr<Backend> make_backend();
+
+// The Evaluator that sessions fold constants with.
+std::vector<Tensor> evaluate(const Node& node);
+
+}  // namespace assay::reference

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace assay {
+
+// What --backend takes: NAME[:ARG][,key=value...], or exec:COMMAND.
+struct BackendSpec {
+  std::string typed;  // As the user wrote it.
+  std::string label;  // For reports: the value of name=, else `typed`.
+  std::string name;   // In lower case. Built-in backends may be joined by '+'.
+  std::string argument;
+  std::map<std::string, std::string> options;  // Without name=.
+
+  // BadInput names the cause: an unknown or absent backend, with the cure, or a malformed option.
+  static BackendSpec parse(std::string_view text);
+};
+
+}  // namespace assay

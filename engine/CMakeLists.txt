@@ -1,0 +1,10 @@
+find_package(fmt REQUIRED)
+find_package(Protobuf REQUIRED)  # ONNX's own config does not look for it.
+find_package(ONNX REQUIRED)
+
+assay_library(assay_engine)
+target_link_libraries(assay_engine PUBLIC fmt::fmt PRIVATE onnx_proto)
+target_compile_definitions(assay_engine PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
+assay_optimise(tensor/tensor.cpp tensor/half.cpp tensor/permutation.cpp)
+
+assay_tests(engine_tests assay_engine)

@@ -1,0 +1,96 @@
+#include "engine/model/export.h"
+
+#include <set>
+
+#include "engine/graph/order.h"
+#include "engine/ops/boundary.h"
+
+namespace assay {
+namespace {
+
+class Exporter {
+ public:
+  Exporter(const Graph& graph, Operator::Listing listing) : graph_(graph), listing_(listing) {}
+
+  Model run() && {
+    model_.opsets[""] = canonical_opset;
+    for (const LayerId id : graph_.inputs()) {
+      model_.inputs.push_back({name_for({id, 0}, graph_.layer(id).name), graph_.tensor({id, 0}).declared});
+    }
+    for (const LayerId id : graph_.outputs()) name_for(graph_.layer(id).source(0), graph_.layer(id).name);
+    for (const LayerId id : topological_order(graph_)) {
+      const Layer& layer = graph_.layer(id);
+      const auto* constant = layer.op.as<ops::Constant>();
+      if (const auto* output = layer.op.as<ops::Output>()) {
+        add_output(layer, *output);
+      } else if (constant != nullptr && constant->is_initializer) {
+        model_.initializers.push_back({name_of({id, 0}), constant->tensor()});
+      } else if (!layer.op.is<ops::Input>()) {
+        add_node(layer);
+      }
+    }
+    return std::move(model_);
+  }
+
+ private:
+  std::string take_name(const std::string& wish) {
+    std::string name = wish;
+    while (name.empty() || !taken_.insert(name).second) name = text("{}t{}", wish, taken_.size() + clashes_++);
+    return name;
+  }
+
+  const std::string& name_for(OutputSlot slot, const std::string& wish) {
+    std::string& name = names_[slot];
+    if (name.empty()) name = take_name(wish);
+    return name;
+  }
+
+  const std::string& name_of(OutputSlot slot) { return name_for(slot, graph_.tensor(slot).name); }
+
+  void add_node(const Layer& layer) {
+    const Schema& schema = layer.op.schema();
+    if (schema.domain == internal_domain || layer.op.attributes(Operator::Listing::display) != layer.op.attributes()) {
+      throw Unsupported(Why::op, text("{} was made by a pass, and no ONNX file can hold it", layer.label()));
+    }
+    model_.opsets.emplace(schema.domain, 1);
+    Model::Node node{.name = layer.name,
+                     .domain = std::string(schema.domain),
+                     .op_type = std::string(schema.name),
+                     .attributes = layer.op.attributes(listing_)};
+    for (const OutputSlot source : layer.sources()) node.inputs.push_back(source ? name_of(source) : "");
+    for (size_t i = 0; i < layer.output_count(); ++i) {
+      const bool is_left_out = schema.output(i).is_optional && graph_.consumers({layer.id(), i}).empty();
+      node.outputs.push_back(is_left_out ? "" : name_of({layer.id(), i}));
+    }
+    for (Strings* names : {&node.inputs, &node.outputs}) {
+      while (!names->empty() && names->back().empty()) names->pop_back();
+    }
+    model_.nodes.push_back(std::move(node));
+  }
+
+  void add_output(const Layer& layer, const ops::Output& output) {
+    const OutputSlot source = layer.source(0);
+    std::string name = name_of(source);
+    // In ONNX an output is a tensor's name, so a second name takes a node.
+    if (!layer.name.empty() && layer.name != name) {
+      model_.nodes.push_back({.op_type = "Identity", .inputs = {name}, .outputs = {take_name(layer.name)}});
+      name = model_.nodes.back().outputs[0];
+    }
+    const std::optional<TensorType>& inferred = graph_.tensor(source).type;
+    model_.outputs.push_back(
+        {name, output.declared.dtype || !inferred ? output.declared : DeclaredType::exactly(*inferred)});
+  }
+
+  const Graph& graph_;
+  Operator::Listing listing_;
+  Model model_;
+  std::map<OutputSlot, std::string> names_;
+  std::set<std::string> taken_;
+  size_t clashes_ = 0;
+};
+
+}  // namespace
+
+Model export_graph(const Graph& graph, Operator::Listing attributes) { return Exporter(graph, attributes).run(); }
+
+}  // namespace assay

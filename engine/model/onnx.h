@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "engine/model/model.h"
+
+// ONNX's protobuf encoding. Bytes that are no model or tensor are BadInput. Well-formed ones that need more than dense
+// numeric tensors and plain attributes (strings, sequences, control flow) are Unsupported.
+namespace assay {
+
+Model parse_model(std::string_view bytes);
+std::string serialize_model(const Model& model);
+
+// `declared` is for old files that hold bf16 values as u16.
+Tensor parse_tensor(std::string_view bytes, std::optional<DType> declared = std::nullopt);
+std::string serialize_tensor(const Tensor& tensor, std::string_view name);
+
+// The operator types in a model, each once and sorted. This works on unsupported models too.
+Strings list_op_types(std::string_view model_bytes);
+
+// As above, with the path in every BadInput.
+Model load_model(const std::filesystem::path& path);
+Tensor load_tensor(const std::filesystem::path& path, std::optional<DType> declared = std::nullopt);
+
+}  // namespace assay

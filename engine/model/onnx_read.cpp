@@ -1,0 +1,214 @@
+#include <onnx/onnx_pb.h>
+
+#include <climits>
+#include <cstring>
+#include <set>
+
+#include "engine/base/error.h"
+#include "engine/base/file.h"
+#include "engine/model/onnx.h"
+
+namespace assay {
+namespace {
+
+template <class Proto>
+Proto parse(std::string_view bytes, std::string_view what) {
+  Proto proto;
+  if (bytes.size() > INT_MAX || !proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    throw BadInput(text("not an ONNX {}: it is truncated, or another kind of file", what));
+  }
+  return proto;
+}
+
+// Protobuf takes an empty file, or one cut between two fields, as a message that lacks them.
+onnx::ModelProto parse_whole_model(std::string_view bytes) {
+  auto model = parse<onnx::ModelProto>(bytes, "model");
+  if (!model.has_graph()) throw BadInput("not an ONNX model: it has no graph, so it may be empty or truncated");
+  if (model.opset_import().empty() && model.ir_version() >= 3) {
+    throw BadInput("not a whole ONNX model: it imports no opset, so it may be truncated");
+  }
+  return model;
+}
+
+DType read_dtype(int code, const std::string& owner) {
+  if (code == onnx::TensorProto::UNDEFINED) throw BadInput(text("tensor '{}' has no element type", owner));
+  if (const std::optional<DType> dtype = dtype_from_onnx(code)) return *dtype;
+  const std::string& name = onnx::TensorProto::DataType_Name(code);
+  throw Unsupported(Why::dtype, text("the element type {} is unsupported", name.empty() ? std::to_string(code) : name));
+}
+
+// Every typed field holds an element's bits in the low bytes of one entry.
+template <class Field>
+Tensor read_entries(const TensorType& type, const Field& field, const std::string& name) {
+  if (field.size() != type.size()) throw BadInput(text("tensor '{}' of {} holds {} values", name, type, field.size()));
+  Tensor tensor(type);
+  const size_t width = size_of(type.dtype);
+  std::byte* data = tensor.mutable_bytes().data();
+  for (int i = 0; i < field.size(); ++i) std::memcpy(data + i * width, &field.Get(i), width);
+  return tensor;
+}
+
+TensorType read_tensor_type(DType dtype, const google::protobuf::RepeatedField<int64_t>& dims,
+                            const std::string& name) {
+  TensorType type{dtype, {dims.begin(), dims.end()}};
+  if (!is_addressable(type.shape)) throw BadInput(text("tensor '{}' cannot have the shape {}", name, type.shape));
+  return type;
+}
+
+Tensor read_tensor(const onnx::TensorProto& proto) {
+  const std::string& name = proto.name();
+  const TensorType type = read_tensor_type(read_dtype(proto.data_type(), name), proto.dims(), name);
+  if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
+    throw Unsupported(Why::other, text("tensor '{}' has external data", name));
+  }
+  if (proto.has_raw_data()) {
+    if (proto.raw_data().size() != type.byte_size()) {
+      throw BadInput(text("tensor '{}' of {} holds {} bytes", name, type, proto.raw_data().size()));
+    }
+    return {type, std::as_bytes(std::span(proto.raw_data()))};
+  }
+  switch (type.dtype) {
+    case DType::f32: return read_entries(type, proto.float_data(), name);
+    case DType::f64: return read_entries(type, proto.double_data(), name);
+    case DType::i64: return read_entries(type, proto.int64_data(), name);
+    case DType::u32:
+    case DType::u64: return read_entries(type, proto.uint64_data(), name);
+    default: return read_entries(type, proto.int32_data(), name);
+  }
+}
+
+Tensor read_sparse_tensor(const onnx::SparseTensorProto& proto) {
+  const std::string& name = proto.values().name();
+  const Tensor values = read_tensor(proto.values());
+  const Tensor indices = read_tensor(proto.indices());
+  const TensorType type = read_tensor_type(values.dtype(), proto.dims(), name);
+  // Each index is one position in the flattened tensor, or one coordinate for each axis.
+  const Shape indexed = indices.shape().size() == 1 ? Shape{type.size()} : type.shape;
+  if (indices.dtype() != DType::i64 || indices.size() != values.size() * std::ssize(indexed)) {
+    throw BadInput(text("sparse tensor '{}' has {} values, and indices of {}", name, values.size(), indices.type()));
+  }
+  Tensor dense(type);
+  const size_t width = size_of(type.dtype);
+  for (int64_t i = 0; i < values.size(); ++i) {
+    int64_t position = 0;
+    for (int64_t axis = 0; axis < std::ssize(indexed); ++axis) {
+      const int64_t index = indices.integer(i * std::ssize(indexed) + axis);
+      if (index < 0 || index >= indexed[axis]) throw BadInput(text("sparse tensor '{}' has the index {}", name, index));
+      position = position * indexed[axis] + index;
+    }
+    std::memcpy(dense.mutable_bytes().data() + position * width, values.element_bytes(i).data(), width);
+  }
+  return dense;
+}
+
+Model::Value read_value(const onnx::ValueInfoProto& proto) {
+  Model::Value value{.name = proto.name()};
+  if (proto.type().value_case() == onnx::TypeProto::VALUE_NOT_SET) return value;
+  if (!proto.type().has_tensor_type()) {
+    throw Unsupported(Why::dtype, "sequences, maps, optionals and sparse inputs are unsupported");
+  }
+  const auto& tensor = proto.type().tensor_type();
+  if (tensor.elem_type() != onnx::TensorProto::UNDEFINED) value.type.dtype = read_dtype(tensor.elem_type(), value.name);
+  if (!tensor.has_shape()) return value;
+  auto& dimensions = value.type.dimensions.emplace();
+  for (const auto& dim : tensor.shape().dim()) {
+    // Some exporters write -1 for an open dimension.
+    const bool is_fixed = dim.has_dim_value() && dim.dim_value() >= 0;
+    dimensions.push_back({is_fixed ? std::optional(dim.dim_value()) : std::nullopt, dim.dim_param()});
+  }
+  return value;
+}
+
+AttributeValue read_attribute(const onnx::AttributeProto& proto, const std::string& op_type) {
+  using Proto = onnx::AttributeProto;
+  switch (proto.type()) {
+    case Proto::INT: return proto.i();
+    case Proto::FLOAT: return proto.f();
+    case Proto::STRING: return proto.s();
+    case Proto::INTS: return Ints(proto.ints().begin(), proto.ints().end());
+    case Proto::FLOATS: return Floats(proto.floats().begin(), proto.floats().end());
+    case Proto::STRINGS: return Strings(proto.strings().begin(), proto.strings().end());
+    case Proto::TENSOR: return read_tensor(proto.t());
+    case Proto::SPARSE_TENSOR: return read_sparse_tensor(proto.sparse_tensor());
+    case Proto::UNDEFINED: throw BadInput(text("attribute {} of {} has no type", proto.name(), op_type));
+    case Proto::GRAPH:
+    case Proto::GRAPHS: throw Unsupported(Why::op, text("{} is control flow, which is unsupported", op_type));
+    default:
+      throw Unsupported(Why::attribute, text("attribute {} of {} is of an unsupported kind", proto.name(), op_type));
+  }
+}
+
+std::string read_domain(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
+
+Model::Node read_node(const onnx::NodeProto& proto) {
+  Model::Node node{.name = proto.name(),
+                   .domain = read_domain(proto.domain()),
+                   .op_type = proto.op_type(),
+                   .inputs = {proto.input().begin(), proto.input().end()},
+                   .outputs = {proto.output().begin(), proto.output().end()}};
+  for (const auto& attribute : proto.attribute()) {
+    const std::string name = attribute.name() == "sparse_value" ? "value" : attribute.name();  // Now dense.
+    if (!node.attributes.emplace(name, read_attribute(attribute, node.op_type)).second) {
+      throw BadInput(text("attribute {} of {} is given twice", name, node.op_type));
+    }
+  }
+  return node;
+}
+
+template <class Parse>
+auto load(const std::filesystem::path& path, Parse parse_bytes) {
+  const std::string bytes = read_file(path);
+  try {
+    return parse_bytes(bytes);
+  } catch (const BadInput& error) {
+    throw BadInput(text("{}: {}", path.string(), error.what()));
+  }
+}
+
+}  // namespace
+
+Model parse_model(std::string_view bytes) {
+  const onnx::ModelProto proto = parse_whole_model(bytes);
+  const onnx::GraphProto& graph = proto.graph();
+  Model model;
+  if (proto.opset_import().empty()) model.opsets[""] = 1;
+  for (const auto& opset : proto.opset_import()) model.opsets[read_domain(opset.domain())] = opset.version();
+  for (const auto& entry : proto.metadata_props()) model.metadata[entry.key()] = entry.value();
+  for (const auto& node : graph.node()) model.nodes.push_back(read_node(node));
+
+  for (const auto& tensor : graph.initializer()) model.initializers.push_back({tensor.name(), read_tensor(tensor)});
+  for (const auto& tensor : graph.sparse_initializer()) {
+    model.initializers.push_back({tensor.values().name(), read_sparse_tensor(tensor)});
+  }
+  std::set<std::string_view> initialized;
+  for (const Model::Initializer& initializer : model.initializers) initialized.insert(initializer.name);
+  for (const auto& input : graph.input()) {
+    if (!initialized.contains(input.name())) model.inputs.push_back(read_value(input));
+  }
+  for (const auto& output : graph.output()) model.outputs.push_back(read_value(output));
+  for (const auto& value : graph.value_info()) model.intermediates.push_back(read_value(value));
+  return model;
+}
+
+Tensor parse_tensor(std::string_view bytes, std::optional<DType> declared) {
+  auto proto = parse<onnx::TensorProto>(bytes, "tensor");
+  if (declared == DType::bf16 && proto.data_type() == onnx::TensorProto::UINT16) {
+    proto.set_data_type(onnx::TensorProto::BFLOAT16);
+  }
+  return read_tensor(proto);
+}
+
+Strings list_op_types(std::string_view model_bytes) {
+  const onnx::ModelProto proto = parse_whole_model(model_bytes);
+  std::set<std::string> types;
+  for (const auto& node : proto.graph().node()) types.insert(node.op_type());
+  return {types.begin(), types.end()};
+}
+
+Model load_model(const std::filesystem::path& path) { return load(path, parse_model); }
+
+Tensor load_tensor(const std::filesystem::path& path, std::optional<DType> declared) {
+  return load(path, [&](std::string_view bytes) { return parse_tensor(bytes, declared); });
+}
+
+}  // namespace assay

@@ -1,0 +1,134 @@
+#include <onnx/onnx_pb.h>
+
+#include "engine/base/error.h"
+#include "engine/base/version.h"
+#include "engine/model/onnx.h"
+
+namespace assay {
+namespace {
+
+// The oldest IR version that knows the opset, since runtimes refuse versions newer than themselves.
+int64_t ir_version_for(int64_t opset) {
+  if (opset <= 14) return 7;
+  if (opset <= 18) return 8;
+  if (opset <= 20) return 9;
+  return opset <= 22 ? 10 : 11;
+}
+
+void write_tensor(const Tensor& tensor, onnx::TensorProto& proto) {
+  proto.set_data_type(onnx_code(tensor.dtype()));
+  proto.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
+  proto.set_raw_data(tensor.bytes().data(), tensor.bytes().size());
+}
+
+void write_value(const Model::Value& value, onnx::ValueInfoProto& proto) {
+  proto.set_name(value.name);
+  if (!value.type.dtype) return;
+  auto* tensor = proto.mutable_type()->mutable_tensor_type();
+  tensor->set_elem_type(onnx_code(*value.type.dtype));
+  if (!value.type.dimensions) return;
+  auto* shape = tensor->mutable_shape();
+  for (const Dimension& dimension : *value.type.dimensions) {
+    auto* dim = shape->add_dim();
+    if (dimension.extent) {
+      dim->set_dim_value(*dimension.extent);
+    } else if (!dimension.symbol.empty()) {
+      dim->set_dim_param(dimension.symbol);
+    }
+  }
+}
+
+struct AttributeWriter {
+  using Proto = onnx::AttributeProto;
+  Proto& proto;
+
+  Proto::AttributeType operator()(int64_t value) const {
+    proto.set_i(value);
+    return Proto::INT;
+  }
+  Proto::AttributeType operator()(float value) const {
+    proto.set_f(value);
+    return Proto::FLOAT;
+  }
+  Proto::AttributeType operator()(const std::string& value) const {
+    proto.set_s(value);
+    return Proto::STRING;
+  }
+  Proto::AttributeType operator()(const Ints& values) const {
+    proto.mutable_ints()->Add(values.begin(), values.end());
+    return Proto::INTS;
+  }
+  Proto::AttributeType operator()(const Floats& values) const {
+    proto.mutable_floats()->Add(values.begin(), values.end());
+    return Proto::FLOATS;
+  }
+  Proto::AttributeType operator()(const Strings& values) const {
+    for (const std::string& value : values) proto.add_strings(value);
+    return Proto::STRINGS;
+  }
+  Proto::AttributeType operator()(const Tensor& value) const {
+    write_tensor(value, *proto.mutable_t());
+    return Proto::TENSOR;
+  }
+};
+
+void write_node(const Model::Node& node, onnx::NodeProto& proto) {
+  if (!node.name.empty()) proto.set_name(node.name);
+  if (!node.domain.empty()) proto.set_domain(node.domain);
+  proto.set_op_type(node.op_type);
+  for (const std::string& input : node.inputs) proto.add_input(input);
+  for (const std::string& output : node.outputs) proto.add_output(output);
+  for (const auto& [name, value] : node.attributes) {
+    onnx::AttributeProto& attribute = *proto.add_attribute();
+    attribute.set_name(name);
+    attribute.set_type(std::visit(AttributeWriter{attribute}, value));
+  }
+}
+
+std::string serialize(const google::protobuf::MessageLite& message) {
+  std::string bytes;
+  if (!message.SerializeToString(&bytes)) throw Unsupported(Why::shape, "an ONNX file holds at most 2 GB");
+  return bytes;
+}
+
+}  // namespace
+
+std::string serialize_model(const Model& model) {
+  onnx::ModelProto proto;
+  proto.set_producer_name("assay");
+  proto.set_producer_version(std::string(assay_version()));
+  const auto standard = model.opsets.find("");
+  proto.set_ir_version(ir_version_for(standard == model.opsets.end() ? 0 : standard->second));
+  for (const auto& [domain, version] : model.opsets) {
+    auto* opset = proto.add_opset_import();
+    opset->set_domain(domain);
+    opset->set_version(version);
+  }
+  for (const auto& [key, value] : model.metadata) {
+    auto* entry = proto.add_metadata_props();
+    entry->set_key(key);
+    entry->set_value(value);
+  }
+
+  onnx::GraphProto& graph = *proto.mutable_graph();
+  graph.set_name("graph");
+  for (const Model::Node& node : model.nodes) write_node(node, *graph.add_node());
+  for (const Model::Initializer& initializer : model.initializers) {
+    onnx::TensorProto& tensor = *graph.add_initializer();
+    tensor.set_name(initializer.name);
+    write_tensor(initializer.value, tensor);
+  }
+  for (const Model::Value& value : model.inputs) write_value(value, *graph.add_input());
+  for (const Model::Value& value : model.outputs) write_value(value, *graph.add_output());
+  for (const Model::Value& value : model.intermediates) write_value(value, *graph.add_value_info());
+  return serialize(proto);
+}
+
+std::string serialize_tensor(const Tensor& tensor, std::string_view name) {
+  onnx::TensorProto proto;
+  proto.set_name(std::string(name));
+  write_tensor(tensor, proto);
+  return serialize(proto);
+}
+
+}  // namespace assay

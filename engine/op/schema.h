@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/op/attribute.h"
+#include "engine/op/rule.h"
+
+namespace assay {
+
+inline constexpr std::string_view onnx_domain;
+inline constexpr std::string_view assay_domain = "ai.assay";
+// Layers that only the engine makes. No file holds them.
+inline constexpr std::string_view internal_domain = "ai.assay.internal";
+
+// The operators' structs follow this opset, and models are exported at it.
+inline constexpr int64_t canonical_opset = 21;
+
+struct Port {
+  std::string_view name;
+  DTypeSet dtypes;  // If empty: the element type of input `like`.
+  size_t like = 0;
+  bool is_optional = false;
+  bool is_variadic = false;  // One or more, all of one element type. Only the last port may be.
+  bool is_static = false;    // Its values decide a shape, so they are bound at compile time.
+  bool is_checked = false;   // Its values are validated on every run, by the operator's check_values().
+
+  constexpr Port optional() const { return with(&Port::is_optional); }
+  constexpr Port variadic() const { return with(&Port::is_variadic); }
+  constexpr Port decides_shape() const { return with(&Port::is_static); }
+  constexpr Port checked() const { return with(&Port::is_checked); }
+
+ private:
+  constexpr Port with(bool Port::* flag) const {
+    Port port = *this;
+    port.*flag = true;
+    return port;
+  }
+};
+
+// A node of an older opset, while an operator's `upgrade` rewrites it into the canonical form.
+struct OldNode {
+  int64_t opset = canonical_opset;
+  Attributes attributes;
+  size_t input_count = 0;
+  size_t output_count = 0;
+  std::map<size_t, Tensor> new_inputs;
+
+  // For a list of integers that later opsets take as an input.
+  void move_to_input(std::string_view attribute, size_t input);
+};
+
+struct Schema {
+  std::string_view name;
+  std::string_view rule_prefix;
+  std::string_view domain = onnx_domain;
+  int64_t oldest_opset = 1;  // Older forms are unsupported.
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;  // Their element types come from inference.
+  std::vector<Rule> rules;    // Beyond those that every operator has.
+  void (*upgrade)(OldNode&) = nullptr;
+
+  // Indices past the end belong to a variadic last port.
+  const Port& input(size_t index) const;
+  const Port& output(size_t index) const;
+  bool has_variadic_inputs() const { return !inputs.empty() && inputs.back().is_variadic; }
+  bool has_variadic_outputs() const { return !outputs.empty() && outputs.back().is_variadic; }
+
+  std::vector<Rule> all_rules() const;
+  std::string rule_name(std::string_view id) const;
+};
+
+// Every member of a family whose struct starts with a `Function`, given one schema for each of its values.
+template <class Op>
+std::vector<Op> family_of(const std::vector<Schema>& schemas) {
+  std::vector<Op> family(schemas.size());
+  for (size_t i = 0; i < family.size(); ++i) {
+    family[i].function = static_cast<typename Op::Function>(i);
+    family[i] = family[i].defaults();
+  }
+  return family;
+}
+
+}  // namespace assay

@@ -1,0 +1,71 @@
+#include "engine/ops/catalog.h"
+
+#include <algorithm>
+
+#include "engine/ops/boundary.h"
+#include "engine/ops/conv.h"
+#include "engine/ops/elementwise.h"
+#include "engine/ops/join.h"
+#include "engine/ops/lstm.h"
+#include "engine/ops/matmul.h"
+#include "engine/ops/normalization.h"
+#include "engine/ops/pad.h"
+#include "engine/ops/pool.h"
+#include "engine/ops/reduce.h"
+#include "engine/ops/reshape.h"
+#include "engine/ops/reverse_sequence.h"
+#include "engine/ops/slice.h"
+#include "engine/ops/space_batch.h"
+#include "engine/ops/transpose.h"
+
+namespace assay {
+namespace {
+
+template <class... Op>
+void list(std::vector<Operator>& all) {
+  (all.emplace_back(Op{}), ...);
+}
+
+template <class Op>
+void list_family(std::vector<Operator>& all) {
+  for (const Op& member : Op::family()) all.emplace_back(member);
+}
+
+std::vector<Operator> list_operators() {
+  using namespace ops;
+  std::vector<Operator> all;
+  list<Constant>(all);
+  list<Conv>(all);
+  list_family<Unary>(all);
+  list_family<Binary>(all);
+  list<Clip>(all);
+  list<Concat, Stack, Split>(all);
+  list<LSTM, LSTMCell>(all);
+  list<Gemm, MatMul>(all);
+  list<BatchNormalization, Softmax>(all);
+  list<Pad>(all);
+  list<MaxPool, AveragePool, GlobalAveragePool>(all);
+  list_family<Reduce>(all);
+  list<Identity, Reshape, Squeeze, Unsqueeze>(all);
+  list<ReverseSequence>(all);
+  list<Slice>(all);
+  list<SpaceToBatchNd, BatchToSpaceNd>(all);
+  list<Transpose>(all);
+  std::sort(all.begin(), all.end(), [](const Operator& a, const Operator& b) { return a.name() < b.name(); });
+  return all;
+}
+
+}  // namespace
+
+const std::vector<Operator>& catalog() {
+  static const std::vector<Operator> all = list_operators();
+  return all;
+}
+
+const Operator* find_operator(std::string_view domain, std::string_view name) {
+  const auto found = std::lower_bound(catalog().begin(), catalog().end(), name,
+                                      [](const Operator& op, std::string_view wanted) { return op.name() < wanted; });
+  return found != catalog().end() && found->name() == name && found->schema().domain == domain ? &*found : nullptr;
+}
+
+}  // namespace assay

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "engine/op/operator.h"
+#include "engine/ops/activation.h"
+#include "engine/ops/window.h"
+#include "engine/tensor/permutation.h"
+
+namespace assay::ops {
+
+struct Conv {
+  enum Inputs : size_t { x, weights, bias };
+  Window window;
+  int64_t group = 1;
+  // Set by layout inference. The weights follow it: [M, C/group, k...] or [M, k..., C/group].
+  Layout data_layout = Layout::channels_first;
+  std::optional<Activation> activation;  // Set by fusion.
+
+  WindowAxes axes(const Operands& inputs) const;
+
+  const Schema& schema() const;
+  void fields(Fields& f);
+  TensorTypes infer(const Operands& inputs) const;
+  void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+};
+
+}  // namespace assay::ops

@@ -1,0 +1,159 @@
+#include "engine/ops/lstm.h"
+
+#include "engine/ops/reverse_sequence.h"
+
+namespace assay::ops {
+namespace {
+
+using Kind = Activation::Kind;
+
+constexpr Rule peepholes_shape{"peepholes_shape", "The peepholes fit the directions and hidden size"};
+
+LstmStep step_of(const GateFunctions& functions, int64_t directions, int64_t d) {
+  const std::vector<Activation> all = functions.resolve({Kind::sigmoid, Kind::tanh, Kind::tanh}, directions);
+  return {all[3 * d], all[3 * d + 1], all[3 * d + 2], functions.clip};
+}
+
+}  // namespace
+
+GateBlocks GateBlocks::of(GateOrder order) {
+  const std::string_view letters = gate_order_names[static_cast<size_t>(order)];
+  const auto block = [&](char gate) { return static_cast<int64_t>(letters.find(gate)); };
+  return {block('f'), block('i'), block('c'), block('o')};
+}
+
+bool LstmStep::has_default_activations() const {
+  return gate.kind == Kind::sigmoid && candidate.kind == Kind::tanh && output.kind == Kind::tanh;
+}
+
+const Schema& LSTM::schema() const {
+  static const Schema schema{
+      .name = "LSTM",
+      .rule_prefix = "lstm",
+      .oldest_opset = 7,
+      .inputs = {{"X", dtypes::floats},
+                 {"W"},
+                 {"R"},
+                 Port{"B"}.optional(),
+                 Port{"sequence_lens", {DType::i32}}.optional().checked(),
+                 Port{"initial_h"}.optional(),
+                 Port{"initial_c"}.optional(),
+                 Port{"P"}.optional()},
+      .outputs = {Port{"Y"}.optional(), Port{"Y_h"}.optional(), Port{"Y_c"}.optional()},
+      .rules = {rules::rank, activation_count, activation_known, clip_positive, hidden_size_matches, weights_shape,
+                recurrent_bias_shape, state_shape, peepholes_shape, lengths_shape, lengths_range}};
+  return schema;
+}
+
+void LSTM::fields(Fields& f) {
+  f("direction", direction, direction_names);
+  f("hidden_size", hidden_size);
+  f("layout", batch_major);
+  f("input_forget", input_forget);
+  functions.fields(f);
+}
+
+SequenceSizes LSTM::sizes(const Operands& inputs) const {
+  const Shape& shape = inputs.shape(x);
+  return {.steps = shape[batch_major ? 1 : 0],
+          .batch = shape[batch_major ? 0 : 1],
+          .input = shape[2],
+          .hidden = inputs.shape(r)[2],
+          .direction = direction,
+          .batch_major = batch_major};
+}
+
+LstmStep LSTM::step(int64_t d) const {
+  LstmStep step = step_of(functions, direction == Direction::bidirectional ? 2 : 1, d);
+  step.input_forget = input_forget;
+  return step;
+}
+
+TensorTypes LSTM::infer(const Operands& inputs) const {
+  require_rank("X", inputs.shape(x), 3, 3);
+  require_rank("R", inputs.shape(r), 3, 3);
+  const SequenceSizes size = sizes(inputs);
+  require(size.hidden >= 1 && hidden_size.value_or(size.hidden) == size.hidden, hidden_size_matches,
+          "hidden_size is {}, and R has shape {}", hidden_size.value_or(size.hidden), inputs.shape(r));
+  step(0);
+
+  const auto expect = [&](size_t input, const Shape& shape, const Rule& rule) {
+    if (inputs.has(input)) require_shape(schema().input(input).name, inputs.shape(input), shape, rule);
+  };
+  expect(w, {size.directions(), 4 * size.hidden, size.input}, weights_shape);
+  expect(r, {size.directions(), 4 * size.hidden, size.hidden}, weights_shape);
+  expect(bias, {size.directions(), 8 * size.hidden}, recurrent_bias_shape);
+  expect(lengths, {size.batch}, lengths_shape);
+  expect(initial_h, size.state_shape(), state_shape);
+  expect(initial_c, size.state_shape(), state_shape);
+  expect(peepholes, {size.directions(), 3 * size.hidden}, peepholes_shape);
+
+  const DType dtype = inputs.dtype(x);
+  return {{dtype, size.y_shape()}, {dtype, size.state_shape()}, {dtype, size.state_shape()}};
+}
+
+void LSTM::check_values(const Operands& inputs) const {
+  if (inputs.has(lengths)) require_lengths_within(inputs.value(lengths), sizes(inputs).steps);
+}
+
+const Schema& LSTMCell::schema() const {
+  static const Schema schema{.name = "LSTMCell",
+                             .rule_prefix = "lstm_cell",
+                             .domain = assay_domain,
+                             .inputs = {{"x", dtypes::floats}, {"h"}, {"c"}, {"weights"}, Port{"bias"}.optional()},
+                             .outputs = {{"next_h"}, {"next_c"}},
+                             .rules = {rules::rank, activation_count, activation_known, clip_positive,
+                                       hidden_size_matches, weights_shape, recurrent_bias_shape, state_shape}};
+  return schema;
+}
+
+void LSTMCell::fields(Fields& f) {
+  f("gate_order", gate_order, gate_order_names);
+  functions.fields(f);
+}
+
+LstmStep LSTMCell::step() const { return step_of(functions, 1, 0); }
+
+TensorTypes LSTMCell::infer(const Operands& inputs) const {
+  require_rank("x", inputs.shape(x), 2, 2);
+  require_rank("h", inputs.shape(h), 2, 2);
+  const int64_t hidden = inputs.shape(h)[1];
+  require(hidden >= 1, hidden_size_matches, "h has shape {}, with no hidden unit", inputs.shape(h));
+  step();
+
+  const Shape state{inputs.shape(x)[0], hidden};
+  require_shape("h", inputs.shape(h), state, state_shape);
+  require_shape("c", inputs.shape(c), state, state_shape);
+  require_shape("weights", inputs.shape(weights), {4 * hidden, inputs.shape(x)[1] + hidden}, weights_shape);
+  if (inputs.has(bias)) require_shape("bias", inputs.shape(bias), {4 * hidden}, recurrent_bias_shape);
+  return {inputs.type(h), inputs.type(c)};
+}
+
+const Schema& LSTMGates::schema() const {
+  static const Schema schema{.name = "LSTMGates",
+                             .rule_prefix = "lstm_gates",
+                             .domain = internal_domain,
+                             .inputs = {{"gates", dtypes::floats}, {"c"}, Port{"P"}.optional()},
+                             .outputs = {{"states"}},
+                             .rules = {rules::rank, state_shape, peepholes_shape}};
+  return schema;
+}
+
+void LSTMGates::fields(Fields& f) {
+  Strings activations{printable(step.gate), printable(step.candidate), printable(step.output)};
+  f(Fields::internal("gate_order"), gate_order, gate_order_names);
+  f(Fields::internal("activations"), activations);
+  f(Fields::internal("clip"), step.clip);
+  f(Fields::internal("input_forget"), step.input_forget);
+}
+
+TensorTypes LSTMGates::infer(const Operands& inputs) const {
+  require_rank("c", inputs.shape(c), 2, 2);
+  const int64_t batch = inputs.shape(c)[0];
+  const int64_t hidden = inputs.shape(c)[1];
+  require_shape("gates", inputs.shape(gates), {batch, 4 * hidden}, state_shape);
+  if (inputs.has(peepholes)) require_shape("P", inputs.shape(peepholes), {3 * hidden}, peepholes_shape);
+  return {{inputs.dtype(c), {batch, 2 * hidden}}};
+}
+
+}  // namespace assay::ops

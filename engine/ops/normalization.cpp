@@ -1,0 +1,73 @@
+#include "engine/ops/normalization.h"
+
+#include "engine/op/layout_rule.h"
+
+namespace assay::ops {
+namespace {
+
+constexpr Rule per_channel{"per_channel", "Each parameter has one entry for each channel"};
+
+void refuse_training_outputs(OldNode& node) {
+  if (node.output_count > 1) throw Unsupported(Why::attribute, "BatchNormalization's training outputs are unsupported");
+}
+
+}  // namespace
+
+const Schema& BatchNormalization::schema() const {
+  static const Schema schema{.name = "BatchNormalization",
+                             .rule_prefix = "batch_normalization",
+                             .oldest_opset = 9,
+                             .inputs = {{"X", dtypes::floats},
+                                        {"scale", dtypes::floats},
+                                        {"B", {}, scale},
+                                        {"input_mean", dtypes::floats},
+                                        {"input_var", {}, mean}},
+                             .outputs = {{"Y"}},
+                             .rules = {rules::rank, per_channel},
+                             .upgrade = refuse_training_outputs};
+  return schema;
+}
+
+void BatchNormalization::fields(Fields& f) {
+  f("epsilon", epsilon);
+  f("momentum", momentum);
+  f("training_mode", training_mode);
+  f(Fields::internal("layout"), data_layout, layout_names);
+}
+
+Shape BatchNormalization::channels_first_shape(const Shape& input) const {
+  return input.size() == 1 ? Shape{input[0], 1} : to_channels_first(input, data_layout);
+}
+
+TensorTypes BatchNormalization::infer(const Operands& inputs) const {
+  if (training_mode) throw Unsupported(Why::attribute, "BatchNormalization's training mode is unsupported");
+  require_rank("X", inputs.shape(x), 1);
+  const int64_t channels = channels_first_shape(inputs.shape(x))[1];
+  for (const size_t parameter : {scale, bias, mean, variance}) {
+    require_shape(schema().input(parameter).name, inputs.shape(parameter), {channels}, per_channel);
+  }
+  return {inputs.type(x)};
+}
+
+void BatchNormalization::layout(const LayoutQuery& query, LayoutChoice& choice) const {
+  lay_out_image_op(*this, query, choice);
+}
+
+const Schema& Softmax::schema() const {
+  static const Schema schema{.name = "Softmax",
+                             .rule_prefix = "softmax",
+                             .oldest_opset = 13,
+                             .inputs = {{"input", dtypes::floats}},
+                             .outputs = {{"output"}},
+                             .rules = {rules::axis_range}};
+  return schema;
+}
+
+TensorTypes Softmax::infer(const Operands& inputs) const {
+  checked_axis(axis, inputs.rank(0));
+  return {inputs.type(0)};
+}
+
+void Softmax::layout(const LayoutQuery& query, LayoutChoice& choice) const { lay_out_axis_op(*this, query, choice); }
+
+}  // namespace assay::ops

@@ -1,0 +1,115 @@
+#include "engine/ops/pool.h"
+
+#include <algorithm>
+
+#include "engine/op/layout_rule.h"
+
+namespace assay::ops {
+namespace {
+
+constexpr Rule window_reads_input{"window_reads_input", "No window lies wholly in the padding"};
+
+bool reads_input(const WindowAxis& axis, int64_t output) {
+  const int64_t start = output * axis.stride - axis.before;
+  const int64_t first_tap = start >= 0 ? 0 : ceil_div(-start, axis.dilation);
+  return first_tap < axis.kernel && start + first_tap * axis.dilation < axis.input;
+}
+
+template <class Pool>
+WindowAxes pool_axes(const Pool& pool, const Operands& inputs) {
+  const Shape image = to_channels_first(inputs.shape(0), pool.data_layout);
+  return pool.window.resolve(image, pool.window.kernel_shape, pool.ceil_mode);
+}
+
+Shape pooled_shape(const Shape& input, Layout layout, const WindowAxes& axes) {
+  for (const WindowAxis& axis : axes) {
+    // Between the first and the last, a window misses only if its taps step over the whole input. That depends on
+    // its start modulo the dilation, and if `input` + 1 windows in a row hit, those remainders have begun to repeat.
+    const int64_t suspects = axis.dilation > axis.input ? std::min(axis.output, axis.input + 1) : 1;
+    bool all_read = reads_input(axis, axis.output - 1);
+    for (int64_t i = 0; i < suspects && all_read; ++i) all_read = reads_input(axis, i);
+    require(all_read, window_reads_input, "with pads {} and {}, a window of {} misses all {} elements", axis.before,
+            axis.after, axis.span(), axis.input);
+  }
+  const Shape image = to_channels_first(input, layout);
+  return from_channels_first(windowed_shape(image[0], image[1], axes), layout);
+}
+
+}  // namespace
+
+const Schema& MaxPool::schema() const {
+  static const Schema schema{.name = "MaxPool",
+                             .rule_prefix = "max_pool",
+                             .inputs = {{"X", dtypes::floats | DTypeSet{DType::i8, DType::u8}}},
+                             .outputs = {{"Y"}, Port{"Indices"}.optional()},
+                             .rules = Window::rules_with({window_reads_input})};
+  return schema;
+}
+
+void MaxPool::fields(Fields& f) {
+  window.fields(f, Fields::Use::required);
+  f("ceil_mode", ceil_mode);
+  f("storage_order", column_major_indices);
+  f(Fields::internal("layout"), data_layout, layout_names);
+}
+
+WindowAxes MaxPool::axes(const Operands& inputs) const { return pool_axes(*this, inputs); }
+void MaxPool::layout(const LayoutQuery& query, LayoutChoice& choice) const { lay_out_image_op(*this, query, choice); }
+
+TensorTypes MaxPool::infer(const Operands& inputs) const {
+  require_rank("X", inputs.shape(0), 3);
+  const Shape shape = pooled_shape(inputs.shape(0), data_layout, axes(inputs));
+  return {{inputs.dtype(0), shape}, {DType::i64, shape}};
+}
+
+const Schema& AveragePool::schema() const {
+  static const Schema schema{.name = "AveragePool",
+                             .rule_prefix = "average_pool",
+                             .inputs = {{"X", dtypes::floats}},
+                             .outputs = {{"Y"}},
+                             .rules = Window::rules_with({window_reads_input})};
+  return schema;
+}
+
+void AveragePool::fields(Fields& f) {
+  window.fields(f, Fields::Use::required);
+  f("ceil_mode", ceil_mode);
+  f("count_include_pad", count_include_pad);
+  f(Fields::internal("layout"), data_layout, layout_names);
+}
+
+WindowAxes AveragePool::axes(const Operands& inputs) const { return pool_axes(*this, inputs); }
+
+TensorTypes AveragePool::infer(const Operands& inputs) const {
+  require_rank("X", inputs.shape(0), 3);
+  return {{inputs.dtype(0), pooled_shape(inputs.shape(0), data_layout, axes(inputs))}};
+}
+
+void AveragePool::layout(const LayoutQuery& query, LayoutChoice& choice) const {
+  lay_out_image_op(*this, query, choice);
+}
+
+const Schema& GlobalAveragePool::schema() const {
+  static const Schema schema{.name = "GlobalAveragePool",
+                             .rule_prefix = "global_average_pool",
+                             .inputs = {{"X", dtypes::floats}},
+                             .outputs = {{"Y"}},
+                             .rules = {rules::rank, window_reads_input}};
+  return schema;
+}
+
+void GlobalAveragePool::fields(Fields& f) { f(Fields::internal("layout"), data_layout, layout_names); }
+
+TensorTypes GlobalAveragePool::infer(const Operands& inputs) const {
+  require_rank("X", inputs.shape(0), 3);
+  Shape shape = to_channels_first(inputs.shape(0), data_layout);
+  require(extent_between(shape, 2, shape.size()) > 0, window_reads_input, "X has shape {}, with no pixel", shape);
+  std::fill(shape.begin() + 2, shape.end(), 1);
+  return {{inputs.dtype(0), from_channels_first(shape, data_layout)}};
+}
+
+void GlobalAveragePool::layout(const LayoutQuery& query, LayoutChoice& choice) const {
+  lay_out_image_op(*this, query, choice);
+}
+
+}  // namespace assay::ops

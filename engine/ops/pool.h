@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/op/operator.h"
+#include "engine/ops/window.h"
+#include "engine/tensor/permutation.h"
+
+// In each of these, layout inference sets `data_layout`.
+namespace assay::ops {
+
+// Indices count in the channels-first input, whatever the layout, and name the first maximum in a window.
+struct MaxPool {
+  enum Outputs : size_t { y, indices };
+  Window window;
+  bool ceil_mode = false;
+  bool column_major_indices = false;  // Among the spatial axes.
+  Layout data_layout = Layout::channels_first;
+
+  WindowAxes axes(const Operands& inputs) const;
+
+  const Schema& schema() const;
+  void fields(Fields& f);
+  TensorTypes infer(const Operands& inputs) const;
+  void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+};
+
+struct AveragePool {
+  Window window;
+  bool ceil_mode = false;
+  bool count_include_pad = false;  // Only the declared padding counts, never what ceil_mode adds.
+  Layout data_layout = Layout::channels_first;
+
+  WindowAxes axes(const Operands& inputs) const;
+
+  const Schema& schema() const;
+  void fields(Fields& f);
+  TensorTypes infer(const Operands& inputs) const;
+  void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+};
+
+struct GlobalAveragePool {
+  Layout data_layout = Layout::channels_first;
+
+  const Schema& schema() const;
+  void fields(Fields& f);
+  TensorTypes infer(const Operands& inputs) const;
+  void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+};
+
+}  // namespace assay::ops

@@ -1,0 +1,88 @@
+#include "engine/ops/window.h"
+
+#include <algorithm>
+
+namespace assay::ops {
+namespace {
+
+constexpr Rule list_lengths{"list_lengths", "kernel_shape, strides, dilations and pads fit the spatial rank"};
+constexpr Rule window_positive{"window_positive", "Kernel extents, strides and dilations are at least 1"};
+constexpr Rule pads_nonnegative{"pads_nonnegative", "Pads are not negative"};
+constexpr Rule one_padding{"one_padding", "pads and auto_pad are not given together"};
+constexpr Rule window_fits{"window_fits", "The dilated kernel fits into the padded input"};
+
+constexpr std::array<std::string_view, 4> auto_pad_names{"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"};
+
+Ints positive_list(std::string_view name, const Ints& given, size_t count) {
+  require(given.empty() || given.size() == count, list_lengths, "{} {} must have {} entries", name, given, count);
+  for (const int64_t value : given) require(value >= 1, window_positive, "{} {} has an entry below 1", name, given);
+  return given.empty() ? Ints(count, 1) : given;
+}
+
+void pad_to_same(WindowAxis& axis, int64_t span, bool extra_after) {
+  const int64_t needed = checked_add((ceil_div(axis.input, axis.stride) - 1) * axis.stride, span);
+  const int64_t total = std::max<int64_t>(0, needed - axis.input);
+  axis.before = extra_after ? total / 2 : total - total / 2;
+  axis.after = total - axis.before;
+}
+
+}  // namespace
+
+void Window::fields(Fields& f, Fields::Use kernel_shape_use) {
+  f("auto_pad", auto_pad, auto_pad_names);
+  f({"kernel_shape", kernel_shape_use}, kernel_shape);
+  f("strides", strides);
+  f("dilations", dilations);
+  f("pads", pads);
+}
+
+std::vector<Rule> Window::rules_with(std::vector<Rule> own) {
+  own.insert(own.begin(), {rules::rank, list_lengths, window_positive, pads_nonnegative, one_padding, window_fits});
+  return own;
+}
+
+WindowAxes Window::resolve(const Shape& image, const Ints& kernel, bool ceil_mode) const {
+  const size_t count = image.size() - 2;
+  require(kernel.size() == count, list_lengths, "kernel_shape {} must have {} entries", kernel, count);
+  const Ints extents = positive_list("kernel_shape", kernel, count);
+  const Ints stride = positive_list("strides", strides, count);
+  const Ints dilation = positive_list("dilations", dilations, count);
+  require(pads.empty() || pads.size() == 2 * count, list_lengths, "pads {} must have {} entries", pads, 2 * count);
+  for (const int64_t pad : pads) {
+    require(pad >= 0, pads_nonnegative, "pads {} are negative", pads);
+    // Exporters write zero pads beside auto_pad, and runtimes take that.
+    require(pad == 0 || auto_pad == AutoPad::not_set, one_padding, "pads {} are given beside auto_pad", pads);
+  }
+
+  WindowAxes axes;
+  for (size_t i = 0; i < count; ++i) {
+    WindowAxis axis{.input = image[i + 2], .kernel = extents[i], .stride = stride[i], .dilation = dilation[i]};
+    const int64_t span = checked_add(checked_mul(axis.kernel - 1, axis.dilation), 1);
+    if (auto_pad == AutoPad::same_upper || auto_pad == AutoPad::same_lower) {
+      pad_to_same(axis, span, auto_pad == AutoPad::same_upper);
+    } else if (!pads.empty()) {
+      axis.before = pads[i];
+      axis.after = pads[count + i];
+    }
+    const int64_t padded = checked_add(checked_add(axis.input, axis.before), axis.after);
+    require(span <= padded, window_fits, "a window of {} does not fit into the padded extent {}", span, padded);
+
+    axis.output = (padded - span) / axis.stride + 1;
+    // Rounding up adds a window, unless that would start in the padding behind the input.
+    const bool has_remainder = (padded - span) % axis.stride != 0;
+    if (ceil_mode && auto_pad == AutoPad::not_set && has_remainder &&
+        checked_mul(axis.output, axis.stride) < axis.input + axis.before) {
+      ++axis.output;
+    }
+    axes.push_back(axis);
+  }
+  return axes;
+}
+
+Shape windowed_shape(int64_t batch, int64_t channels, const WindowAxes& axes) {
+  Shape shape{batch, channels};
+  for (const WindowAxis& axis : axes) shape.push_back(axis.output);
+  return shape;
+}
+
+}  // namespace assay::ops

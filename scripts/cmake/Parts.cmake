@@ -1,0 +1,36 @@
+# assay_library(NAME [EXCLUDE regex]) builds every .cpp under the current folder, tests aside.
+# Its include folder holds a link to that folder alone, so a part cannot include one that it does not link.
+function(assay_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXCLUDE" "")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  list(FILTER sources EXCLUDE REGEX "(^|/)(tests/|benchmarks/|main\\.cpp$)")
+  if(arg_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX "${arg_EXCLUDE}")
+  endif()
+  add_library(${name} STATIC ${sources})
+
+  file(RELATIVE_PATH part ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  set(include_root ${PROJECT_BINARY_DIR}/include/${name})
+  cmake_path(GET part PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${include_root}/${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_root}/${part} SYMBOLIC)
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${include_root}>)
+endfunction()
+
+if(ASSAY_TESTS)
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+  enable_testing()
+endif()
+
+# assay_tests(NAME LIBRARY...) builds tests/*_test.cpp into one program and gives ctest each of its tests.
+function(assay_tests name)
+  file(GLOB sources CONFIGURE_DEPENDS tests/*_test.cpp)
+  if(NOT ASSAY_TESTS OR NOT sources)
+    return()
+  endif()
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  target_compile_options(${name} PRIVATE -O0)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS unit)
+endfunction()
