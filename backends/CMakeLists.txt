@@ -1,6 +1,6 @@
 add_subdirectory(reference)
 
-# add_subdirectory(onednn)
+add_subdirectory(onednn)
 
 # add_subdirectory(opencl)
 

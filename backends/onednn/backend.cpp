@@ -1,0 +1,54 @@
+#include "backends/onednn/cpu.h"
+#include "backends/onednn/onednn.h"
+#include "backends/onednn/ops/planners.h"
+#include "backends/onednn/program/recipe.h"
+
+namespace assay::onednn {
+namespace {
+
+Planners all_planners() {
+  Planners planners;
+  return planners;
+}
+
+class OneDnnBackend final : public Backend {
+ public:
+  explicit OneDnnBackend(std::optional<int> threads) : threads_(threads) {}
+
+  std::string name() const override { return "onednn"; }
+  Layout preferred_layout() const override { return Layout::channels_last; }
+
+  Description describe() const override {
+    const dnnl::version_t& version = *dnnl::version();
+    return {{"version", text("{}.{}.{}", version.major, version.minor, version.patch)}, {"isa", isa_}};
+  }
+
+  Plan plan(const Node& node) const override {
+    if (!planners_.has(node.op)) return refuse(Why::op, "{} is not mapped onto oneDNN's primitives", node.op.name());
+    const ThreadLimit limit(threads_);
+    try {
+      Program program(node);
+      planners_(node.op, node, program);
+      return make_recipe(program.finish(), threads_);
+    } catch (const Unsupported& unsupported) {
+      return Refusal{unsupported.why(), unsupported.what()};
+    } catch (const dnnl::error& error) {
+      return refuse(Why::other, "oneDNN {} ({})", error.what(), status_name(error));
+    }
+  }
+
+ private:
+  Planners planners_ = all_planners();
+  std::string isa_ = effective_isa();
+  std::optional<int> threads_;
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> make_backend(const Options& options) {
+  if (options.threads) check_thread_count(*options.threads);
+  if (!options.isa.empty()) limit_isa(options.isa);
+  return std::make_shared<OneDnnBackend>(options.threads);
+}
+
+}  // namespace assay::onednn

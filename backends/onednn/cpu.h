@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+// How much of the processor oneDNN may use.
+namespace assay::onednn {
+
+// For the whole process, and only before oneDNN's first use. Throws BadInput unless exactly that set is then in use.
+void limit_isa(std::string_view name);
+std::string effective_isa();
+
+// Throws BadInput.
+void check_thread_count(int threads);
+
+// Sets the calling thread's team size while it lives. oneDNN reads that both to choose a kernel and to run it.
+class ThreadLimit {
+ public:
+  explicit ThreadLimit(std::optional<int> threads);
+  ~ThreadLimit();
+  ThreadLimit(const ThreadLimit&) = delete;
+  ThreadLimit& operator=(const ThreadLimit&) = delete;
+
+ private:
+  std::optional<int> previous_;
+};
+
+}  // namespace assay::onednn
