@@ -1,0 +1,27 @@
+#pragma once
+
+#include "backends/reference/kernels/conv.h"
+#include "backends/reference/kernels/elementwise.h"
+#include "backends/reference/kernels/lstm.h"
+#include "backends/reference/kernels/matmul.h"
+#include "backends/reference/kernels/normalization.h"
+#include "backends/reference/kernels/pool.h"
+#include "backends/reference/kernels/reduce.h"
+
+namespace assay::reference {
+
+// Every arithmetic kernel over one number type. Slow to compile: include it once for each type.
+template <class T>
+ArithmeticKernels<T> list_arithmetic_kernels() {
+  ArithmeticKernels<T> table;
+  add_conv(table);
+  add_elementwise(table);
+  add_lstm(table);
+  add_matmul(table);
+  add_normalization(table);
+  add_pool(table);
+  add_reduce(table);
+  return table;
+}
+
+}  // namespace assay::reference

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "backends/reference/call.h"
+#include "engine/ops/normalization.h"
+
+namespace assay::reference {
+
+// As x*s + (b - mean*s): the least accurate form in common use, so that the others fit into its budget.
+template <class T>
+void batch_normalization(const ops::BatchNormalization& op, Call& call, Numbers<T>& numbers) {
+  using Op = ops::BatchNormalization;
+  const std::span<const T> x = numbers.read(Op::x);
+  const std::span<const T> scale = numbers.read(Op::scale);
+  const std::span<const T> bias = numbers.read(Op::bias);
+  const std::span<const T> mean = numbers.read(Op::mean);
+  const std::span<const T> variance = numbers.read(Op::variance);
+  const DType dtype = call.inputs.dtype(Op::x);
+
+  std::vector<T> factor(scale.size());
+  std::vector<T> shift(scale.size());
+  for (size_t c = 0; c < scale.size(); ++c) {
+    factor[c] = stored(scale[c] / sqrt(variance[c] + T(op.epsilon)), dtype);
+    shift[c] = stored(bias[c] - mean[c] * factor[c], dtype);
+  }
+
+  const Shape image = op.channels_first_shape(call.inputs.shape(Op::x));
+  const int64_t run = op.data_layout == Layout::channels_last ? 1 : extent_between(image, 2, image.size());
+  std::vector<T> y(x.size());
+  for (size_t i = 0; i < x.size(); ++i) {
+    const size_t c = i / run % scale.size();
+    y[i] = x[i] * factor[c] + shift[c];
+  }
+  numbers.write(0, std::move(y));
+}
+
+template <class T>
+void softmax(const ops::Softmax& op, Call& call, Numbers<T>& numbers) {
+  const std::span<const T> x = numbers.read(0);
+  const Shape& shape = call.inputs.shape(0);
+  const size_t axis = checked_axis(op.axis, shape.size());
+  const int64_t stride = extent_between(shape, axis + 1, shape.size());
+  const int64_t span = shape[axis] * stride;
+
+  std::vector<T> y(x.size());
+  for (int64_t block = 0; block < std::ssize(x); block += span) {
+    for (int64_t first = block; first < block + stride; ++first) {
+      T peak = nominal(x[first]);
+      for (int64_t i = first; i < block + span; i += stride) peak = maximum(peak, nominal(x[i]));
+      Sum<T> sum;
+      for (int64_t i = first; i < block + span; i += stride) sum.add(y[i] = exp(x[i] - peak));
+      const T total = sum.total();
+      for (int64_t i = first; i < block + span; i += stride) y[i] = y[i] / total;
+    }
+  }
+  numbers.write(0, std::move(y));
+}
+
+template <class T>
+void add_normalization(ArithmeticKernels<T>& table) {
+  if constexpr (is_real<T>) {
+    table.add(batch_normalization<T>);
+    table.add(softmax<T>);
+  }
+}
+
+}  // namespace assay::reference

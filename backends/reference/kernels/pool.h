@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+
+#include "backends/reference/call.h"
+#include "backends/reference/kernels/taps.h"
+#include "engine/ops/pool.h"
+
+namespace assay::reference {
+
+// Calls visit(window, offset of the input's channel, offset of the output element).
+template <class Pool, class Visit>
+void for_each_pooled(const Pool& op, const Call& call, Visit visit) {
+  const Shape image = to_channels_first(call.inputs.shape(0), op.data_layout);
+  const WindowStrides strides{channels_first_strides(call.inputs.shape(0), op.data_layout),
+                              channels_first_strides(call.node.output().shape, op.data_layout)};
+  for_each_window(op.axes(call.inputs), strides, [&](const WindowPosition& window) {
+    for (int64_t n = 0; n < image[0]; ++n) {
+      for (int64_t c = 0; c < image[1]; ++c) {
+        visit(window, n * strides.input[0] + c * strides.input[1],
+              n * strides.output[0] + c * strides.output[1] + window.output);
+      }
+    }
+  });
+}
+
+// What MaxPool's Indices call the input element at this offset.
+inline int64_t pooling_index(const ops::MaxPool& op, const Shape& input, int64_t offset) {
+  Shape shape = to_channels_first(input, op.data_layout);
+  Ints index = to_channels_first(index_at(offset, input), op.data_layout);
+  if (op.column_major_indices) {
+    std::reverse(shape.begin() + 2, shape.end());
+    std::reverse(index.begin() + 2, index.end());
+  }
+  return offset_of(index, row_major_strides(shape));
+}
+
+// The first maximum. The specification does not say which of several it is, so a tie leaves the index undefined.
+template <class T>
+std::pair<int64_t, bool> find_maximum(const T* channel, std::span<const Tap> taps) {
+  int64_t best = taps[0].input;
+  for (const Tap& tap : taps) {
+    if (greater(channel[tap.input], channel[best]) == Truth::yes) best = tap.input;
+  }
+  const auto is_beaten = [&](const Tap& tap) {
+    return tap.input == best || greater(channel[best], channel[tap.input]) == Truth::yes;
+  };
+  return {best, std::all_of(taps.begin(), taps.end(), is_beaten)};
+}
+
+template <class T>
+void max_pool(const ops::MaxPool& op, Call& call, Numbers<T>& numbers) {
+  const std::span<const T> x = numbers.read(0);
+  std::vector<T> y(call.node.output().size());
+  std::vector<Integer> indices(call.node.has_output(ops::MaxPool::indices) ? y.size() : 0);
+  for_each_pooled(op, call, [&](const WindowPosition& window, int64_t channel, int64_t output) {
+    y[output] = x[channel + window.taps[0].input];
+    for (const Tap& tap : window.taps.subspan(1)) y[output] = maximum(y[output], x[channel + tap.input]);
+    if (indices.empty()) return;
+    const auto [best, is_alone] = find_maximum(&x[channel], window.taps);
+    indices[output] = {pooling_index(op, call.inputs.shape(0), channel + best), is_alone};
+  });
+  numbers.write(ops::MaxPool::y, std::move(y));
+  call.write(ops::MaxPool::indices, std::move(indices));
+}
+
+template <class T>
+void average_pool(const ops::AveragePool& op, Call& call, Numbers<T>& numbers) {
+  const std::span<const T> x = numbers.read(0);
+  std::vector<T> y(call.node.output().size());
+  for_each_pooled(op, call, [&](const WindowPosition& window, int64_t channel, int64_t output) {
+    Sum<T> sum;
+    for (const Tap& tap : window.taps) sum.add(x[channel + tap.input]);
+    y[output] = sum.mean(op.count_include_pad ? window.padded_count : std::ssize(window.taps));
+  });
+  numbers.write(0, std::move(y));
+}
+
+template <class T>
+void global_average_pool(const ops::GlobalAveragePool& op, Call& call, Numbers<T>& numbers) {
+  const std::span<const T> x = numbers.read(0);
+  const Shape image = to_channels_first(call.inputs.shape(0), op.data_layout);
+  const Ints strides = channels_first_strides(call.inputs.shape(0), op.data_layout);
+  const int64_t pixels = extent_between(image, 2, image.size());
+  std::vector<T> y;
+  for (int64_t n = 0; n < image[0]; ++n) {
+    for (int64_t c = 0; c < image[1]; ++c) {
+      Sum<T> sum;
+      for (int64_t pixel = 0; pixel < pixels; ++pixel)
+        sum.add(x[n * strides[0] + c * strides[1] + pixel * strides.back()]);
+      y.push_back(sum.mean(pixels));
+    }
+  }
+  numbers.write(0, std::move(y));
+}
+
+template <class T>
+void add_pool(ArithmeticKernels<T>& table) {
+  table.add(max_pool<T>);
+  if constexpr (is_real<T>) {
+    table.add(average_pool<T>);
+    table.add(global_average_pool<T>);
+  }
+}
+
+}  // namespace assay::reference

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "engine/tensor/dtype.h"
+
+// The arithmetic that kernels are written in, for double. Integer and the oracle's Budget offer the same.
+namespace assay::reference {
+
+// An inexact number may be too close to call.
+enum class Truth { no, yes, unknown };
+
+using std::abs;
+using std::exp;
+using std::sqrt;
+using std::tanh;
+
+inline double sigmoid(double x) { return 1 / (1 + exp(-x)); }
+inline double softplus(double x) { return std::fmax(x, 0) + std::log1p(exp(-abs(x))); }
+// These two pass a NaN on.
+inline double maximum(double a, double b) { return a > b || std::isnan(a) ? a : b; }
+inline double minimum(double a, double b) { return a < b || std::isnan(a) ? a : b; }
+inline Truth greater(double a, double b) { return a > b ? Truth::yes : Truth::no; }
+inline double relu(double x) { return maximum(x, 0); }
+
+// Marks a point at which a backend may round to the tensor's type. The reference does not.
+inline double stored(double x, DType /*dtype*/) { return x; }
+// What a backend may have held before it stored x.
+inline double rounded_from(double x, DType /*dtype*/) { return x; }
+// The value without its error, for a shift that cancels whatever it is.
+inline double nominal(double x) { return x; }
+
+// A result that the specification does not define.
+template <class T>
+T undefined();
+template <>
+inline double undefined() {
+  return std::numeric_limits<double>::quiet_NaN();
+}
+
+// A sum whose terms a backend may add in any order.
+template <class T>
+class Sum {
+ public:
+  void add(const T& term) { total_ = total_ + term; }
+  void add(const T& a, const T& b) { total_ = total_ + a * b; }
+  // Scales the terms so far.
+  void scale(double factor) { total_ = total_ * T(factor); }
+  // A backend may store the terms since the last such mark in the tensor's type.
+  void end_part(DType /*dtype*/) {}
+
+  T total() const { return total_; }
+  T mean(int64_t count) const { return total_ / T(static_cast<double>(count)); }
+
+ private:
+  T total_{};
+};
+
+}  // namespace assay::reference
