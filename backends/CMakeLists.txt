@@ -2,6 +2,6 @@ add_subdirectory(reference)
 
 add_subdirectory(onednn)
 
-# add_subdirectory(opencl)
+add_subdirectory(opencl)
 
 # add_subdirectory(worker)

@@ -1,0 +1,20 @@
+if(ASSAY_OPENCL)
+  find_package(OpenCL)
+endif()
+if(NOT ASSAY_OPENCL OR NOT OpenCL_FOUND)
+  return()
+endif()
+
+file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*)
+add_custom_command(
+  OUTPUT sources.cpp
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${kernel_files}" -DOUTPUT=sources.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/Embed.cmake
+  DEPENDS ${kernel_files} Embed.cmake
+  COMMENT "Embedding the OpenCL kernels"
+  VERBATIM)
+
+assay_library(assay_opencl)
+target_sources(assay_opencl PRIVATE sources.cpp)
+target_link_libraries(assay_opencl PUBLIC assay_engine PRIVATE OpenCL::OpenCL)
+
+assay_tests(opencl_tests assay_opencl)

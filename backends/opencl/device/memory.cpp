@@ -1,0 +1,124 @@
+#include "backends/opencl/device/memory.h"
+
+namespace assay::opencl {
+namespace {
+
+// The memory that a buffer and its slices share.
+struct Allocation {
+  cl::CommandQueue queue;
+  std::shared_ptr<Buffer> host;  // Holds the bytes, if they are in ordinary memory.
+  cl::Buffer whole;
+
+  // OpenCL keeps its own memory until the kernels that use it have ended, but it cannot keep ours.
+  ~Allocation() {
+    if (host) queue.finish();
+  }
+};
+
+class DeviceBuffer final : public Buffer {
+ public:
+  DeviceBuffer(std::shared_ptr<Allocation> allocation, cl::Buffer handle, size_t origin, size_t size)
+      : allocation_(std::move(allocation)), handle_(std::move(handle)), origin_(origin), size_(size) {}
+
+  cl_mem handle() const { return handle_(); }
+  size_t size() const override { return size_; }
+
+  void write(size_t offset, std::span<const std::byte> bytes) override {
+    if (bytes.empty()) return;
+    check(queue().enqueueWriteBuffer(whole(), CL_TRUE, origin_ + offset, bytes.size(), bytes.data()),
+          "writing a buffer");
+  }
+
+  void read(size_t offset, std::span<std::byte> bytes) const override {
+    if (bytes.empty()) return;
+    check(queue().enqueueReadBuffer(whole(), CL_TRUE, origin_ + offset, bytes.size(), bytes.data()),
+          "reading a buffer");
+  }
+
+  void fill(size_t offset, size_t count, std::byte value) override {
+    if (count == 0) return;
+    check(queue().enqueueFillBuffer(whole(), value, origin_ + offset, count), "filling a buffer");
+  }
+
+  std::shared_ptr<Buffer> slice(size_t offset, size_t count) override {
+    const cl_buffer_region region{origin_ + offset, count};
+    cl::Buffer part;
+    if (count > 0) {
+      cl_int status = CL_SUCCESS;
+      part = allocation_->whole.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+      check(status, "slicing a buffer");
+    }
+    return std::make_shared<DeviceBuffer>(allocation_, part, region.origin, count);
+  }
+
+  std::byte* host_address() const override {
+    return allocation_->host ? allocation_->host->host_address() + origin_ : nullptr;
+  }
+  void publish_to_host() override { synchronise(CL_MAP_READ); }
+  void refresh_from_host() override { synchronise(CL_MAP_WRITE_INVALIDATE_REGION); }
+
+ private:
+  const cl::CommandQueue& queue() const { return allocation_->queue; }
+  const cl::Buffer& whole() const { return allocation_->whole; }
+
+  // Mapping is how OpenCL makes host and device agree on memory that they share.
+  void synchronise(cl_map_flags flags) {
+    if (size_ == 0) return;
+    cl_int status = CL_SUCCESS;
+    void* const mapped = queue().enqueueMapBuffer(whole(), CL_TRUE, flags, origin_, size_, nullptr, nullptr, &status);
+    check(status, "mapping a buffer");
+    check(queue().enqueueUnmapMemObject(whole(), mapped), "unmapping a buffer");
+  }
+
+  std::shared_ptr<Allocation> allocation_;
+  cl::Buffer handle_;
+  size_t origin_;
+  size_t size_;
+};
+
+class DeviceMemory final : public TensorFactory {
+ public:
+  DeviceMemory(const cl::CommandQueue& queue, bool in_host_memory)
+      : queue_(queue), context_(queue.getInfo<CL_QUEUE_CONTEXT>()) {
+    if (in_host_memory) traits_.exports = traits_.imports = host_pointer;
+  }
+
+  const Traits& traits() const override { return traits_; }
+
+  std::shared_ptr<Buffer> allocate(size_t size) override {
+    return buffer_over(traits_.exports == host_pointer ? host_memory()->allocate(size) : nullptr, size);
+  }
+
+  std::shared_ptr<Buffer> import_buffer(std::shared_ptr<Buffer> source) override {
+    return buffer_over(source, source->size());
+  }
+
+ private:
+  std::shared_ptr<Buffer> buffer_over(const std::shared_ptr<Buffer>& host, size_t size) {
+    const auto allocation = std::make_shared<Allocation>();
+    allocation->queue = queue_;
+    allocation->host = host;
+    if (size > 0) {
+      const cl_mem_flags flags = CL_MEM_READ_WRITE | (host ? CL_MEM_USE_HOST_PTR : 0);
+      void* const address = host ? host->host_address() : nullptr;
+      allocation->whole = create<cl::Buffer>(text("allocating {} bytes", size), context_, flags, size, address);
+    }
+    return std::make_shared<DeviceBuffer>(allocation, allocation->whole, 0, size);
+  }
+
+  cl::CommandQueue queue_;
+  cl::Context context_;
+  Traits traits_{.name = "opencl"};
+};
+
+}  // namespace
+
+std::shared_ptr<TensorFactory> device_memory(const cl::CommandQueue& queue, bool in_host_memory) {
+  return std::make_shared<DeviceMemory>(queue, in_host_memory);
+}
+
+cl_mem handle_of(const Buffer* buffer) {
+  return buffer != nullptr ? dynamic_cast<const DeviceBuffer&>(*buffer).handle() : nullptr;
+}
+
+}  // namespace assay::opencl

@@ -1,0 +1,37 @@
+#include "backends/opencl/device/program.h"
+
+#include "engine/base/text.h"
+
+namespace assay::opencl {
+namespace {
+
+// The macros that types.cl reads.
+std::string type_options(DType dtype) {
+  if (is_float(dtype)) return text(" -D IS_FLOAT -D TYPE_{}", dtype);
+  const size_t size = size_of(dtype);
+  const std::string_view name = size == 1 ? "char" : size == 2 ? "short" : size == 4 ? "int" : "long";
+  const bool is_signed = is_signed_integer(dtype);
+  return text(" -D INTEGER={}{} -D IS_SIGNED={:d} -D BITS={}", is_signed ? "" : "u", name, is_signed, 8 * size);
+}
+
+}  // namespace
+
+std::string source_of(const Program& program) {
+  std::vector<std::string_view> files{"arguments.h", "walk.cl"};
+  if (program.dtype) files.insert(files.end(), {"types.cl", "activation.cl"});
+  files.insert(files.end(), program.files.begin(), program.files.end());
+
+  std::string source;
+  for (const std::string_view file : files) source += embedded_source(file);
+  return source;
+}
+
+std::string build_options(const Program& program, const DeviceTraits& device) {
+  std::string options = text("-cl-std=CL1.2 -D GROUP_SIDE={}", device.group_side);
+  // OpenCL otherwise allows them 2.5 and 3 ulp, which is more than their error budgets.
+  if (device.rounds_division_correctly) options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  if (program.dtype) options += type_options(*program.dtype);
+  return options;
+}
+
+}  // namespace assay::opencl

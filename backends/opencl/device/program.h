@@ -1,0 +1,29 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/opencl/device/traits.h"
+#include "engine/tensor/dtype.h"
+
+namespace assay::opencl {
+
+// What is built as one, and only once for a device. No shape is part of it.
+struct Program {
+  std::vector<std::string_view> files;  // In kernels/, joined in this order.
+  std::optional<DType> dtype;           // What it computes in. Programs that only move bytes have none.
+
+  auto operator<=>(const Program&) const = default;
+};
+
+// The files, after those that every program starts with.
+std::string source_of(const Program& program);
+std::string build_options(const Program& program, const DeviceTraits& device);
+
+// A file in kernels/, behind a #line that names it. Embed.cmake writes the definition.
+std::string_view embedded_source(std::string_view file);
+
+}  // namespace assay::opencl

@@ -1,0 +1,157 @@
+// What the host passes to kernels by value. Both C++ and OpenCL C compile this file, so every member is 32 bits wide.
+// Offsets and steps count elements.
+#ifdef __cplusplus
+#pragma once
+namespace assay::opencl {
+#endif
+
+enum {
+  GROUP_SIZE = 64,
+  MAX_AXES = 8,
+  SPATIAL_AXES = 3,
+  // A work-item of a tiled product computes a square of outputs with this side.
+  ITEM_SIDE = 4,
+};
+
+// Counts through `count` positions, and gives four coordinates at each: `first`, plus each index times its steps.
+typedef struct {
+  int count;
+  int rank;
+  int first[4];
+  int extent[MAX_AXES];  // Innermost first.
+  int step[MAX_AXES][4];
+} Walk;
+
+// In the order of ops::Activation::Kind.
+enum {
+  SIGMOID,
+  TANH,
+  RELU,
+  AFFINE,
+  LEAKY_RELU,
+  THRESHOLDED_RELU,
+  SCALED_TANH,
+  HARD_SIGMOID,
+  ELU,
+  SOFTSIGN,
+  SOFTPLUS,
+  CLIP,
+  NO_ACTIVATION,
+};
+
+typedef struct {
+  int kind;
+  float alpha;
+  float beta;
+} Activation;
+
+enum { ADD, SUBTRACT, MULTIPLY, DIVIDE };
+enum { SUM, MEAN, MAXIMUM };
+enum { PAD_CONSTANT, PAD_REFLECT, PAD_EDGE, PAD_WRAP };
+enum { F32, F16, BF16, F64 };
+
+typedef struct {
+  int extent;  // Of the output.
+  int before;
+  int kept;  // What cropping leaves of the input.
+  int step;
+} PadAxis;
+
+typedef struct {
+  int count;
+  int rank;
+  int mode;
+  int first;
+  PadAxis axes[MAX_AXES];  // Innermost first.
+} Padding;
+
+typedef struct {
+  int extent;
+  int kernel_extent;
+  int dilation;
+  int step;
+} TapAxis;
+
+// Where a window reads an image. Outermost first; an image with fewer spatial axes gets leading ones of extent 1.
+typedef struct {
+  TapAxis axes[SPATIAL_AXES];
+  int channels;  // For a convolution, those of one group.
+  int channel_step;
+  int image_step;
+} Taps;
+
+typedef struct {
+  int axes[SPATIAL_AXES];
+} Spatial;
+
+// y = activation(alpha * a.b + beta * c) for a batch of [m, k] by [k, n] matrices. Other structs say where `a` lies.
+typedef struct {
+  Walk batches;  // Gives the offsets of a, b, c and y.
+  int m;
+  int n;
+  int k;
+  int a_runs_along_k;
+  int b_k_step;
+  int b_column_step;
+  int c_row_step;
+  int c_column_step;
+  int y_row_step;
+  int y_column_step;
+  float alpha;
+  float beta;
+  Activation activation;
+} Product;
+
+// The rows of a matrix.
+typedef struct {
+  int row_step;
+  int k_step;
+} MatrixRows;
+
+// The windows of a convolution, as the rows of a matrix that is never stored.
+typedef struct {
+  Walk windows;  // Gives the image, and the first tap's position on each axis.
+  Taps taps;
+  int channels_last;
+  int pixels;  // In one output image.
+  int y_image_step;
+} WindowRows;
+
+// From the gates' inputs to the next states. `blocks` says which block of H values holds each gate.
+enum { FORGET_GATE, INPUT_GATE, CANDIDATE_GATE, OUTPUT_GATE, GATES };
+typedef struct {
+  int hidden;
+  int blocks[GATES];
+  Activation gate;
+  Activation candidate;
+  Activation output;
+  float clip;  // Infinite if there is none.
+  int input_forget;
+} Cell;
+
+// In rows of inputs or of hidden units.
+typedef struct {
+  int time;
+  int direction;
+  int item;
+} RowSteps;
+
+typedef struct {
+  int steps;
+  int batch;
+  int input;
+  int directions;
+  int reverse;  // Of direction 0. Direction 1 always is.
+  RowSteps x;
+  RowSteps y;
+  RowSteps state;
+  int w_row_step;
+  int r_row_step;
+  int r_first;
+  int biases;  // How many to add for each gate.
+  int lanes;
+} Sequence;
+
+#ifdef __cplusplus
+}  // namespace assay::opencl
+#endif

@@ -1,0 +1,122 @@
+typedef struct {
+  Value h;
+  Value c;
+} State;
+
+Value clipped(const Cell* cell, Value x) { return bounded(x, -cell->clip, cell->clip); }
+
+// One hidden unit's step. Its peepholes start at `first`, in the order input, output, forget.
+State advance(const Cell* cell, const Value* gates, Value c, global const Stored* peepholes, int first) {
+  Value input = gates[INPUT_GATE];
+  Value forget = gates[FORGET_GATE];
+  Value output = gates[OUTPUT_GATE];
+  if (peepholes) {
+    input += load(peepholes, first) * c;
+    forget += load(peepholes, first + 2 * cell->hidden) * c;
+  }
+  input = activate(cell->gate, clipped(cell, input));
+  forget = cell->input_forget ? 1 - input : activate(cell->gate, clipped(cell, forget));
+
+  State next;
+  next.c = forget * c + input * activate(cell->candidate, clipped(cell, gates[CANDIDATE_GATE]));
+  if (peepholes) output += load(peepholes, first + cell->hidden) * next.c;
+  next.h = activate(cell->gate, clipped(cell, output)) * activate(cell->output, next.c);
+  return next;
+}
+
+kernel void lstm_gates(global const Stored* inputs, global const Stored* c, global const Stored* peepholes,
+                       global Stored* states, Cell cell, int count) {
+  const int id = get_global_id(0);
+  if (id >= count) return;
+  const int item = id / cell.hidden;
+  const int unit = id % cell.hidden;
+  Value gates[GATES];
+  for (int g = 0; g < GATES; ++g) gates[g] = load(inputs, (item * GATES + cell.blocks[g]) * cell.hidden + unit);
+
+  const State next = advance(&cell, gates, load(c, id), peepholes, unit);
+  store(states, 2 * item * cell.hidden + unit, next.h);
+  store(states, (2 * item + 1) * cell.hidden + unit, next.c);
+}
+
+int row_at(RowSteps steps, int time, int direction, int item) {
+  return time * steps.time + direction * steps.direction + item * steps.item;
+}
+
+// Adds one lane's share of a vector's products with the four gates' rows of weights.
+void add_products(Value* gates, const int* rows, global const Stored* weights, int first_weight, int row_step,
+                  global const Stored* vector, int first, int count, int lane, int lanes) {
+  for (int i = lane; i < count; i += lanes) {
+    const Value value = load(vector, first + i);
+#pragma unroll
+    for (int g = 0; g < GATES; ++g) gates[g] += value * load(weights, first_weight + rows[g] * row_step + i);
+  }
+}
+
+// One step of every direction and batch item, with a team for each hidden unit.
+// `projected`, if there is one, already holds every row of x times w.
+// The states rest in `carried_h` and `carried_c` between steps. The first has two halves that take turns, since every
+// unit reads all of h.
+kernel void lstm_step(global const Stored* x, global const Stored* w, global const Stored* r, global const Stored* bias,
+                      global const int* lengths, global const Stored* initial_h, global const Stored* initial_c,
+                      global const Stored* peepholes, global const Stored* projected, global Stored* carried_h,
+                      global Value* carried_c, global Stored* y, global Stored* y_h, global Stored* y_c,
+                      Sequence sequence, Cell first_cell, Cell second_cell, int step) {
+  local Value parts[GATES][GROUP_SIZE];
+  const int hidden = first_cell.hidden;
+  const int units = sequence.directions * sequence.batch * hidden;
+  const Team team = team_of(sequence.lanes);
+  const bool is_unit = team.index < units;
+  // The items vary fastest, so that neighbouring teams read the same weights.
+  const int item = team.index % sequence.batch;
+  const int unit = team.index / sequence.batch % hidden;
+  const int direction = is_unit ? team.index / sequence.batch / hidden : 0;
+
+  const int length = lengths ? lengths[item] : sequence.steps;
+  const bool is_running = is_unit && step < length;
+  const int time = is_running && (sequence.reverse || direction == 1) ? length - 1 - step : step;
+  const int x_row = row_at(sequence.x, time, 0, item);
+  const int state_row = row_at(sequence.state, 0, direction, item) * hidden;
+
+  int rows[GATES];
+  Value gates[GATES];
+  for (int g = 0; g < GATES; ++g) {
+    rows[g] = (direction * GATES + first_cell.blocks[g]) * hidden + unit;
+    gates[g] = 0;
+  }
+  if (is_running && !projected) {
+    add_products(gates, rows, w, 0, sequence.w_row_step, x, x_row * sequence.input, sequence.input, team.lane,
+                 sequence.lanes);
+  }
+  if (is_running && (step > 0 || initial_h)) {
+    add_products(gates, rows, r, sequence.r_first, sequence.r_row_step, step > 0 ? carried_h : initial_h,
+                 step % 2 * units + state_row, hidden, team.lane, sequence.lanes);
+  }
+  for (int g = 0; g < GATES; ++g) parts[g][team.first + team.lane] = gates[g];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (!is_unit || team.lane != 0) return;
+
+  const int state = state_row + unit;
+  State next = {0, 0};
+  if (is_running) {
+    for (int g = 0; g < GATES; ++g) {
+      for (int lane = 1; lane < sequence.lanes; ++lane) gates[g] += parts[g][team.first + lane];
+      if (projected) gates[g] += load(projected, x_row * sequence.directions * GATES * hidden + rows[g]);
+      for (int i = 0; i < sequence.biases; ++i) {
+        gates[g] += load(bias, rows[g] + (direction * (sequence.biases - 1) + i) * GATES * hidden);
+      }
+    }
+    const Cell cell = direction == 0 ? first_cell : second_cell;
+    const Value c = step > 0 ? carried_c[state] : initial_c ? load(initial_c, state) : 0;
+    next = advance(&cell, gates, c, peepholes, direction * 3 * hidden + unit);
+  }
+
+  if (y) store(y, row_at(sequence.y, time, direction, item) * hidden + unit, next.h);
+  if (step + 1 < length) {
+    store(carried_h, (step + 1) % 2 * units + state, next.h);
+    carried_c[state] = next.c;
+  }
+  if (step == max(length - 1, 0)) {
+    if (y_h) store(y_h, state, next.h);
+    if (y_c) store(y_c, state, next.c);
+  }
+}

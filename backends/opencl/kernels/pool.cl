@@ -1,0 +1,66 @@
+// `windows` gives the plane (image * channels + channel), and the first tap's position on each spatial axis.
+
+int plane_offset(const Taps* taps, int plane) {
+  return plane / taps->channels * taps->image_step + plane % taps->channels * taps->channel_step;
+}
+
+// An index is the plane times `plane_size`, plus the position times `index_steps`.
+kernel void max_pool(global const Stored* x, global Stored* y, global long* indices, Walk windows, Taps taps,
+                     Spatial index_steps, int plane_size) {
+  const int id = get_global_id(0);
+  if (id >= windows.count) return;
+  const int4 at = walk_to(&windows, id);
+  const int plane = plane_offset(&taps, at.x);
+
+  Value best = LOWEST;
+  int best_index = -1;
+  for (int i = 0; i < taps.axes[0].kernel_extent; ++i) {
+    for (int j = 0; j < taps.axes[1].kernel_extent; ++j) {
+      for (int k = 0; k < taps.axes[2].kernel_extent; ++k) {
+        const int offset = tap_offset(&taps, at, i, j, k);
+        if (offset < 0) continue;
+        const Value value = load(x, plane + offset);
+        // The first NaN wins, like the first maximum.
+        if (best_index >= 0 && (value <= best || best != best)) continue;
+        best = value;
+        best_index = (at.y + i * taps.axes[0].dilation) * index_steps.axes[0] +
+                     (at.z + j * taps.axes[1].dilation) * index_steps.axes[1] +
+                     (at.w + k * taps.axes[2].dilation) * index_steps.axes[2];
+      }
+    }
+  }
+  if (y) store(y, id, best);
+  if (indices) indices[id] = at.x * plane_size + best_index;
+}
+
+#ifdef IS_FLOAT
+
+Value taps_between(TapAxis axis, int start, int low, int high) {
+  int count = 0;
+  for (int i = 0; i < axis.kernel_extent; ++i) count += is_within(start + i * axis.dilation - low, high - low);
+  return count;
+}
+
+// The divisor counts the taps from `low` up to but not including `high`.
+kernel void average_pool(global const Stored* x, global Stored* y, Walk windows, Taps taps, Spatial low, Spatial high) {
+  const int id = get_global_id(0);
+  if (id >= windows.count) return;
+  const int4 at = walk_to(&windows, id);
+  const int plane = plane_offset(&taps, at.x);
+
+  Value sum = 0;
+  for (int i = 0; i < taps.axes[0].kernel_extent; ++i) {
+    for (int j = 0; j < taps.axes[1].kernel_extent; ++j) {
+      for (int k = 0; k < taps.axes[2].kernel_extent; ++k) {
+        const int offset = tap_offset(&taps, at, i, j, k);
+        if (offset >= 0) sum += load(x, plane + offset);
+      }
+    }
+  }
+  const Value count = taps_between(taps.axes[0], at.y, low.axes[0], high.axes[0]) *
+                      taps_between(taps.axes[1], at.z, low.axes[1], high.axes[1]) *
+                      taps_between(taps.axes[2], at.w, low.axes[2], high.axes[2]);
+  store(y, id, sum / count);
+}
+
+#endif

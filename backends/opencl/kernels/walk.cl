@@ -1,0 +1,40 @@
+// How work-items find their elements.
+
+int4 walk_to(const Walk* walk, uint position) {
+  int4 at = (int4)(walk->first[0], walk->first[1], walk->first[2], walk->first[3]);
+  // Unrolled, so that a GPU reads the struct where it was passed and need not copy it.
+#pragma unroll
+  for (int axis = 0; axis < MAX_AXES; ++axis) {
+    if (axis == walk->rank) break;
+    const uint outer = axis + 1 < walk->rank ? position / walk->extent[axis] : 0;
+    const int index = position - outer * walk->extent[axis];
+    at += index * (int4)(walk->step[axis][0], walk->step[axis][1], walk->step[axis][2], walk->step[axis][3]);
+    position = outer;
+  }
+  return at;
+}
+
+bool is_within(int index, int extent) { return (uint)index < (uint)extent; }
+
+// Where tap (i, j, k) lies in one channel of the image, or -1 if it is in the padding. The window starts at `at.yzw`.
+int tap_offset(const Taps* taps, int4 at, int i, int j, int k) {
+  const int depth = at.y + i * taps->axes[0].dilation;
+  const int row = at.z + j * taps->axes[1].dilation;
+  const int column = at.w + k * taps->axes[2].dilation;
+  const bool inside = is_within(depth, taps->axes[0].extent) && is_within(row, taps->axes[1].extent) &&
+                      is_within(column, taps->axes[2].extent);
+  return inside ? depth * taps->axes[0].step + row * taps->axes[1].step + column * taps->axes[2].step : -1;
+}
+
+// A team is `lanes` neighbours in a work-group that share one sum. Their number is a power of two.
+typedef struct {
+  int index;
+  int lane;
+  int first;  // The local id of lane 0.
+} Team;
+
+Team team_of(int lanes) {
+  const int id = get_local_id(0);
+  const Team team = {get_group_id(0) * (GROUP_SIZE / lanes) + id / lanes, id % lanes, id - id % lanes};
+  return team;
+}

@@ -1,0 +1,162 @@
+#include "backends/opencl/ops/product.h"
+
+#include <cmath>
+
+#include "backends/opencl/ops/activation.h"
+#include "backends/opencl/ops/planners.h"
+#include "backends/opencl/ops/spatial.h"
+#include "engine/ops/conv.h"
+#include "engine/ops/matmul.h"
+
+namespace assay::opencl {
+namespace {
+
+// The batch, row and column of each output, roughly in the order in which they are stored.
+Walk walk_of_outputs(const Product& product) {
+  const Route::Axis batches{product.batches.count, {1, 0, 0}};
+  const Route::Axis rows{product.m, {0, 1, 0}};
+  const Route::Axis columns{product.n, {0, 0, 1}};
+  if (product.y_column_step > product.y_row_step) return Route{{batches, columns, rows}}.walk();
+  if (product.y_row_step > product.n) return Route{{rows, batches, columns}}.walk();
+  return Route{{batches, rows, columns}}.walk();
+}
+
+// `rows_file` reads the left operand as `rows` describes it. The buffers are a, b, c and y.
+Launch multiply(const Product& product, std::string_view rows_file, const Argument& rows, std::vector<Argument> buffers,
+                DType dtype, const DeviceTraits& device) {
+  Launch launch{.program = {{rows_file, "product.cl"}, dtype}, .arguments = std::move(buffers)};
+  launch.arguments.push_back(value(product));
+  launch.arguments.push_back(rows);
+  if (is_worth_tiling(product.m, product.n, product.k)) {
+    const int64_t side = device.group_side * ITEM_SIDE;
+    launch.entry = "product_tiled";
+    launch.group_size = device.group_side * device.group_side;
+    launch.items = product.batches.count * ceil_div(product.m, side) * ceil_div(product.n, side) * launch.group_size;
+  } else {
+    const Walk outputs = walk_of_outputs(product);
+    launch.entry = "product_direct";
+    launch.items = outputs.count;
+    launch.arguments.push_back(value(outputs));
+  }
+  return launch;
+}
+
+// One product of row-major matrices, with nothing added.
+struct Matrices {
+  Product product;
+  MatrixRows rows;
+
+  Matrices(int64_t m, int64_t n, int64_t k, bool transpose_a, bool transpose_b)
+      : product{.batches = Route{}.walk(),
+                .m = narrow(m),
+                .n = narrow(n),
+                .k = narrow(k),
+                .a_runs_along_k = !transpose_a,
+                .b_k_step = narrow(transpose_b ? 1 : n),
+                .b_column_step = narrow(transpose_b ? k : 1),
+                .y_row_step = narrow(n),
+                .y_column_step = 1,
+                .alpha = 1,
+                .beta = 1,
+                .activation = {NO_ACTIVATION, 0, 0}},
+        rows{.row_step = narrow(transpose_a ? 1 : k), .k_step = narrow(transpose_a ? m : 1)} {}
+
+  Launch launch(std::vector<Argument> buffers, DType dtype, const DeviceTraits& device) const {
+    return multiply(product, "matrix_rows.cl", value(rows), std::move(buffers), dtype, device);
+  }
+};
+
+float factor_for(DType dtype, std::string_view name, float factor) {
+  if (!is_float(dtype) && (factor != std::trunc(factor) || std::abs(factor) >= 0x1p63F)) {
+    throw Unsupported(Why::attribute, text("{} is {}, but products of {} take only integers", name, factor, dtype));
+  }
+  return factor;
+}
+
+Schedule plan_gemm(const ops::Gemm& op, const Node& node, const DeviceTraits& device) {
+  const TensorType& y = node.output();
+  const int64_t k = node.inputs.shape(op.a)[op.transpose_a ? 0 : 1];
+  Matrices matrices(y.shape[0], y.shape[1], k, op.transpose_a, op.transpose_b);
+  Product& product = matrices.product;
+  product.alpha = factor_for(y.dtype, "alpha", op.alpha);
+  product.activation = activation_of(op.activation, y.dtype);
+  if (node.inputs.has(op.c)) {
+    const Ints strides = broadcast_strides(node.inputs.shape(op.c), y.shape);
+    product.beta = factor_for(y.dtype, "beta", op.beta);
+    product.c_row_step = narrow(strides[0]);
+    product.c_column_step = narrow(strides[1]);
+  }
+  return only(matrices.launch({input(op.a), input(op.b), input(op.c), output()}, y.dtype, device));
+}
+
+Schedule plan_matmul(const ops::MatMul&, const Node& node, const DeviceTraits& device) {
+  const ops::MatMul::Sizes size = ops::MatMul::sizes(node.inputs.shape(0), node.inputs.shape(1));
+  const auto strides = [&](const Shape& batch, int64_t matrix_size) {
+    Ints scaled = broadcast_strides(batch, size.batch);
+    for (int64_t& stride : scaled) stride *= matrix_size;
+    return scaled;
+  };
+  // Against a single right operand, the left ones are one tall matrix.
+  const bool is_tall = element_count(size.b_batch) == 1;
+  Matrices matrices(is_tall ? element_count(size.batch) * size.m : size.m, size.n, size.k, false, false);
+  if (!is_tall) {
+    matrices.product.batches =
+        Route::through(size.batch, {strides(size.a_batch, size.m * size.k), strides(size.b_batch, size.k * size.n),
+                                    strides(size.batch, 0), strides(size.batch, size.m * size.n)})
+            .walk();
+  }
+  return only(matrices.launch({input(0), input(1), no_buffer(), output()}, node.output().dtype, device));
+}
+
+// Each group is a product of the windows with its filters.
+Schedule plan_conv(const ops::Conv& op, const Node& node, const DeviceTraits& device) {
+  const TensorType& y = node.output();
+  const Shape image = to_channels_first(y.shape, op.data_layout);
+  const Ints y_strides = channels_first_strides(y.shape, op.data_layout);
+  const ops::WindowAxes axes = op.axes(node.inputs);
+
+  WindowRows rows{.windows = walk_of_windows(image[0], 1, op.data_layout, axes),
+                  .taps = taps_of(node.inputs.shape(op.x), op.data_layout, axes),
+                  .channels_last = op.data_layout == Layout::channels_last,
+                  .pixels = narrow(extent_between(image, 2, image.size())),
+                  .y_image_step = narrow(y_strides[0])};
+  rows.taps.channels = narrow(rows.taps.channels / op.group);
+
+  const int64_t filters = image[1] / op.group;
+  const int64_t k = node.inputs.type(op.weights).size() / image[1];
+  const Route::Axis groups{op.group,
+                           {rows.taps.channels * rows.taps.channel_step, filters * k, filters, filters * y_strides[1]}};
+  const Product product{.batches = Route{{groups}}.walk(),
+                        .m = rows.windows.count,
+                        .n = narrow(filters),
+                        .k = narrow(k),
+                        .a_runs_along_k = rows.channels_last,
+                        .b_k_step = 1,
+                        .b_column_step = narrow(k),
+                        .c_column_step = 1,
+                        .y_row_step = narrow(y_strides.back()),
+                        .y_column_step = narrow(y_strides[1]),
+                        .alpha = 1,
+                        .beta = 1,
+                        .activation = activation_of(op.activation, y.dtype)};
+  const Launch launch = multiply(product, "window_rows.cl", value(rows),
+                                 {input(op.x), input(op.weights), input(op.bias), output()}, y.dtype, device);
+  return {"window_" + launch.entry, {launch}};
+}
+
+}  // namespace
+
+bool is_worth_tiling(int64_t m, int64_t n, int64_t k) { return m >= 8 && n >= 8 && k >= 4; }
+
+Launch times_transpose(int64_t m, int64_t n, int64_t k, const std::array<Argument, 3>& buffers, DType dtype,
+                       const DeviceTraits& device) {
+  return Matrices(m, n, k, false, true).launch({buffers[0], buffers[1], no_buffer(), buffers[2]}, dtype, device);
+}
+
+void add_products(Planners& planners) {
+  planners.add(plan_gemm);
+  planners.add(plan_matmul);
+  planners.add(plan_conv);
+}
+
+}  // namespace assay::opencl
