@@ -1,0 +1,54 @@
+#include "engine/ops/engine_ops.h"
+
+#include "engine/ops/boundary.h"
+#include "engine/ops/reverse_sequence.h"
+
+namespace assay::ops {
+namespace {
+
+Schema transfer(std::string_view name) {
+  return {.name = name,
+          .rule_prefix = "transfer",
+          .domain = internal_domain,
+          .inputs = {{"source", dtypes::all}},
+          .outputs = {{"target"}}};
+}
+
+}  // namespace
+
+const Schema& Transfer::schema() const {
+  static const std::array schemas{transfer("Copy"), transfer("Import")};
+  return schemas[static_cast<size_t>(strategy)];
+}
+
+void Transfer::fields(Fields& f) {
+  std::string source = from ? from->traits().name : "";
+  std::string target = to ? to->traits().name : "";
+  f(Fields::internal("from"), source);
+  f(Fields::internal("to"), target);
+}
+
+const Schema& WidenLengths::schema() const {
+  static const Schema schema{.name = "WidenLengths",
+                             .rule_prefix = "lstm",
+                             .domain = internal_domain,
+                             .inputs = {Port{"sequence_lens", {DType::i32}}.checked()},
+                             .outputs = {{"lengths"}},
+                             .rules = {lengths_range}};
+  return schema;
+}
+
+void WidenLengths::check_values(const Operands& inputs) const { require_lengths_within(inputs.value(0), steps); }
+
+const Schema& ReleasedConstant::schema() const {
+  static const Schema schema{
+      .name = "ReleasedConstant", .rule_prefix = "constant", .domain = internal_domain, .outputs = {{"output"}}};
+  return schema;
+}
+
+bool needs_backend(const Operator& op) {
+  return !(op.is<Input>() || op.is<Output>() || op.is<Constant>() || op.is<Transfer>() || op.is<WidenLengths>() ||
+           op.is<ReleasedConstant>());
+}
+
+}  // namespace assay::ops

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "engine/backend/backend.h"
+#include "engine/graph/graph.h"
+
+namespace assay {
+
+bool supports(const Backend& backend, const Node& node);
+
+// Gives each layer that needs a backend and has none to the first that supports it, or with a seed to any that does.
+// Unsupported lists every backend's reason; a sole backend's is passed on as it is.
+void assign_backends(Graph& graph, const Backends& backends, std::optional<uint64_t> seed = std::nullopt);
+
+}  // namespace assay

@@ -1,0 +1,29 @@
+#include "engine/passes/rewrite.h"
+
+namespace assay {
+
+void replace_layer(Graph& graph, LayerId id, const std::vector<OutputSlot>& replacements) {
+  for (size_t i = 0; i < replacements.size(); ++i) {
+    if (!replacements[i]) continue;
+    const TensorInfo& before = graph.tensor({id, i});
+    TensorInfo& after = graph.tensor(replacements[i]);
+    after.name = before.name;
+    if (before.value) after.value = before.value;
+    graph.move_consumers({id, i}, replacements[i]);
+  }
+  graph.erase_layer(id);
+}
+
+void reconnect(Graph& graph, InputSlot input, OutputSlot source) {
+  graph.disconnect(graph.source(input), input);
+  graph.connect(source, input);
+}
+
+bool has_consumers(const Graph& graph, const Layer& layer) {
+  for (size_t i = 0; i < layer.output_count(); ++i) {
+    if (!graph.consumers({layer.id(), i}).empty()) return true;
+  }
+  return false;
+}
+
+}  // namespace assay

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/graph/graph.h"
+
+// Edits that several passes make.
+namespace assay {
+
+// Erases the layer. The consumers and the name of each output go to its replacement, which an unread one may lack.
+void replace_layer(Graph& graph, LayerId id, const std::vector<OutputSlot>& replacements);
+
+// Gives an input another source, whether or not it has one.
+void reconnect(Graph& graph, InputSlot input, OutputSlot source);
+
+bool has_consumers(const Graph& graph, const Layer& layer);
+
+}  // namespace assay

@@ -1,0 +1,67 @@
+#include "engine/session/engine_runtime.h"
+
+#include "engine/model/import.h"
+#include "engine/model/onnx.h"
+#include "engine/ops/catalog.h"
+#include "engine/session/session.h"
+
+namespace assay {
+namespace {
+
+class EngineModel final : public PreparedModel {
+ public:
+  explicit EngineModel(Session session) : session_(std::move(session)) {}
+
+  std::vector<Tensor> run(std::span<const Tensor> inputs, std::byte poison) override {
+    return session_.run(inputs, poison);
+  }
+  std::vector<std::string> implementations() const override { return session_.implementations(); }
+
+ private:
+  Session session_;
+};
+
+class EngineRuntime final : public Runtime {
+ public:
+  EngineRuntime(Backends backends, Evaluator evaluate, const SessionOptions& options)
+      : backends_(std::move(backends)), evaluate_(std::move(evaluate)), options_(options) {}
+
+  RuntimeInfo info() const override {
+    RuntimeInfo info;
+    for (const auto& backend : backends_) {
+      info.name += (info.name.empty() ? "" : "+") + backend->name();
+      for (const auto& [key, value] : backend->describe()) {
+        std::string& entry = info.description[key];
+        entry += (entry.empty() ? "" : " + ") + value;
+      }
+    }
+    for (const Operator& op : catalog()) {
+      if (op.schema().domain == assay_domain) info.native_ops.push_back(text("{}.{}", assay_domain, op.name()));
+    }
+    return info;
+  }
+
+  std::unique_ptr<PreparedModel> prepare(std::string_view onnx_model, std::span<const Tensor> sample_inputs) override {
+    const Model model = parse_model(onnx_model);
+    SessionOptions options = options_;
+    if (const auto seed = model.metadata.find(placement_seed_key); seed != model.metadata.end()) {
+      options.set("placement_seed", seed->second);
+    }
+    Session session(import_model(model), backends_, evaluate_, options);
+    session.compile(sample_inputs);
+    return std::make_unique<EngineModel>(std::move(session));
+  }
+
+ private:
+  Backends backends_;
+  Evaluator evaluate_;
+  SessionOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Runtime> make_engine_runtime(Backends backends, Evaluator evaluate, const SessionOptions& options) {
+  return std::make_unique<EngineRuntime>(std::move(backends), std::move(evaluate), options);
+}
+
+}  // namespace assay
