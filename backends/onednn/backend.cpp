@@ -8,6 +8,15 @@ namespace {
 
 Planners all_planners() {
   Planners planners;
+  add_conv(planners);
+  add_elementwise(planners);
+  add_lstm(planners);
+  add_matmul(planners);
+  add_movement(planners);
+  add_normalization(planners);
+  add_padding(planners);
+  add_pool(planners);
+  add_reduce(planners);
   return planners;
 }
 

@@ -35,6 +35,7 @@ Memory plain(const View& view) {
 }
 
 Desc any_format(const Shape& shape) { return {shape, DataType::f32, dnnl::memory::format_tag::any}; }
+Desc dense_format(const Shape& shape) { return {shape, DataType::f32, row_major_strides(shape)}; }
 
 dnnl::reorder::primitive_desc describe_reorder(const Desc& from, const Desc& to) {
   return {cpu_engine(), from, cpu_engine(), to};

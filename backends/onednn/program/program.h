@@ -9,6 +9,8 @@ namespace assay::onednn {
 Memory plain(const View& view);
 // An f32 tensor whose format the primitive may choose.
 Desc any_format(const Shape& shape);
+// An f32 tensor in row-major order.
+Desc dense_format(const Shape& shape);
 dnnl::reorder::primitive_desc describe_reorder(const Desc& from, const Desc& to);
 
 // Writes down the primitives that compute one node. Planners list every step as if it were run every time: steps that

@@ -54,6 +54,12 @@ View View::as_channels_first(Layout layout) const {
   return transposed(layout_change(layout, Layout::channels_first, rank()));
 }
 
+View View::as_pixel_column(Layout layout) const {
+  const Shape image = to_channels_first(shape, layout);
+  const Shape column{image[0], image[1], extent_between(image, 2, rank()), 1};
+  return reshaped(from_channels_first(column, layout)).as_channels_first(layout);
+}
+
 View View::broadcast_to(const Shape& target) const {
   View result = *this;
   result.shape = target;
@@ -63,6 +69,14 @@ View View::broadcast_to(const Shape& target) const {
     if (padded[axis] != target[axis]) result.strides[axis] = 0;
   }
   return result;
+}
+
+View View::without_repeats() const {
+  View result = *this;
+  for (size_t axis = 0; axis < rank(); ++axis) {
+    if (strides[axis] == 0) result.shape[axis] = 1;
+  }
+  return result.reshaped(result.shape);
 }
 
 View View::range(size_t axis, int64_t first, int64_t count, int64_t step) const {

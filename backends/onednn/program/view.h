@@ -34,7 +34,11 @@ struct View {
   View split(size_t axis, const Shape& extents) const;
   View transposed(const Permutation& p) const;
   View as_channels_first(Layout layout) const;
+  // Of a dense image with any number of spatial axes: [batch, channels, pixels, 1].
+  View as_pixel_column(Layout layout) const;
   View broadcast_to(const Shape& target) const;
+  // The dense tensor that a broadcast view repeats.
+  View without_repeats() const;
   View range(size_t axis, int64_t first, int64_t count, int64_t step = 1) const;
   // These two drop the axis.
   View at(size_t axis, int64_t index) const;

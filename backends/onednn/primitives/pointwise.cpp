@@ -1,0 +1,103 @@
+#include "backends/onednn/primitives/pointwise.h"
+
+#include "backends/onednn/primitives/copy.h"
+
+namespace assay::onednn {
+namespace {
+
+using Kind = ops::Activation::Kind;
+
+// Empty for the activations that need their argument twice.
+std::vector<Eltwise> chain_of(const ops::Activation& activation) {
+  const auto [kind, alpha, beta] = activation;
+  switch (kind) {
+    case Kind::sigmoid: return {{Algorithm::eltwise_logistic}};
+    case Kind::tanh: return {{Algorithm::eltwise_tanh}};
+    case Kind::relu: return {{Algorithm::eltwise_relu}};
+    case Kind::affine: return {Eltwise::linear(alpha, beta)};
+    case Kind::leaky_relu: return {{Algorithm::eltwise_relu, alpha}};
+    case Kind::scaled_tanh: return {Eltwise::linear(beta), {Algorithm::eltwise_tanh}, Eltwise::linear(alpha)};
+    case Kind::hard_sigmoid: return {Eltwise::linear(alpha, beta), Eltwise::clip(0, 1)};
+    case Kind::elu: return {{Algorithm::eltwise_elu, alpha}};
+    case Kind::softplus: return {{Algorithm::eltwise_soft_relu, 1}};
+    case Kind::clip: return {Eltwise::clip(alpha, beta)};
+    case Kind::thresholded_relu:
+    case Kind::softsign: break;
+  }
+  return {};
+}
+
+bool commutes(Algorithm algorithm) { return algorithm == Algorithm::binary_add || algorithm == Algorithm::binary_mul; }
+
+}  // namespace
+
+void eltwise(Program& program, const Eltwise& function, const View& from, const View& to) {
+  if (to.empty()) return;
+  const Memory source = plain(dense(program, from).flat());
+  program.add({describe_eltwise(function.algorithm, source.desc, function.alpha, function.beta),
+               {{DNNL_ARG_SRC, source}},
+               {{DNNL_ARG_DST, plain(to.flat())}}});
+}
+
+void binary(Program& program, Algorithm algorithm, const View& a, const View& b, const View& to) {
+  if (to.empty()) return;
+  // Generated code broadcasts only the second operand.
+  const bool swaps = commutes(algorithm) && a.size() < b.size();
+  View left = dense(program, (swaps ? b : a).broadcast_to(to.shape));
+  View right = dense(program, swaps ? a : b).broadcast_to(to.shape);
+  View result = to;
+  merge_axes({&left, &right, &result});
+
+  const Memory first = plain(left);
+  const Memory second = plain(right.without_repeats());
+  const Memory target = plain(result);
+  program.add({describe<dnnl::binary>({}, algorithm, first.desc, second.desc, target.desc),
+               {{DNNL_ARG_SRC_0, first}, {DNNL_ARG_SRC_1, second}},
+               {{DNNL_ARG_DST, target}}});
+}
+
+void activate(Program& program, const ops::Activation& activation, const View& from, const View& to) {
+  if (activation.kind == Kind::thresholded_relu) {
+    const View passes = program.temporary(to.shape);
+    binary(program, Algorithm::binary_gt, from, program.scalar(activation.alpha), passes);
+    binary(program, Algorithm::binary_mul, from, passes, to);
+  } else if (activation.kind == Kind::softsign) {
+    const View divisor = program.temporary(to.shape);
+    eltwise(program, {Algorithm::eltwise_abs}, from, divisor);
+    eltwise(program, Eltwise::linear(1, 1), divisor, divisor);
+    binary(program, Algorithm::binary_div, from, divisor, to);
+  } else {
+    const View* source = &from;
+    for (const Eltwise& function : chain_of(activation)) {
+      eltwise(program, function, *source, to);
+      source = &to;
+    }
+  }
+}
+
+dnnl::primitive_attr Epilogue::post_ops() const {
+  dnnl::post_ops list;
+  const auto append = [&](const Eltwise& f) { append_eltwise(list, f.algorithm, f.alpha, f.beta); };
+  if (factor != 1) append(Eltwise::linear(factor));
+  if (accumulates) list.append_sum();
+  if (activation) {
+    for (const Eltwise& function : chain_of(*activation)) append(function);
+  }
+  dnnl::primitive_attr attributes;
+  attributes.set_post_ops(list);
+  return attributes;
+}
+
+void Epilogue::complete(Program& program, const View& result) const {
+  if (activation && chain_of(*activation).empty()) activate(program, *activation, result, result);
+}
+
+void Epilogue::apply_to_bias(Program& program, const std::optional<View>& bias, const View& result) const {
+  const View sums = accumulates ? program.temporary(result.shape) : result;
+  copy(program, bias ? *bias : program.scalar(0), sums);
+  if (factor != 1) eltwise(program, Eltwise::linear(factor), sums, sums);
+  if (accumulates) binary(program, Algorithm::binary_add, result, sums, result);
+  if (activation) activate(program, *activation, result, result);
+}
+
+}  // namespace assay::onednn
