@@ -17,4 +17,4 @@ assay_library(assay_opencl)
 target_sources(assay_opencl PRIVATE sources.cpp)
 target_link_libraries(assay_opencl PUBLIC assay_engine PRIVATE OpenCL::OpenCL)
 
-assay_tests(opencl_tests assay_opencl)
+assay_tests(opencl_tests assay_opencl assay_reference)

@@ -21,7 +21,7 @@ kernel void max_pool(global const Stored* x, global Stored* y, global long* indi
         if (offset < 0) continue;
         const Value value = load(x, plane + offset);
         // The first NaN wins, like the first maximum.
-        if (best_index >= 0 && (value <= best || best != best)) continue;
+        if (best_index >= 0 && (value <= best || is_nan(best))) continue;
         best = value;
         best_index = (at.y + i * taps.axes[0].dilation) * index_steps.axes[0] +
                      (at.z + j * taps.axes[1].dilation) * index_steps.axes[1] +
@@ -29,7 +29,7 @@ kernel void max_pool(global const Stored* x, global Stored* y, global long* indi
       }
     }
   }
-  if (y) store(y, id, best);
+  store(y, id, best);
   if (indices) indices[id] = at.x * plane_size + best_index;
 }
 

@@ -14,6 +14,7 @@ Value team_total(int function, Value part, local Value* parts, Team team, int la
   return total;
 }
 
+// Integers take their mean from integer_mean.
 kernel void reduce(global const Stored* x, global Stored* y, Walk kept, Walk reduced, int lanes, int function) {
   local Value parts[GROUP_SIZE];
   const Team team = team_of(lanes);
@@ -48,6 +49,28 @@ kernel void softmax(global const Stored* x, global Stored* y, Walk kept, int ext
   for (int i = team.lane; i < terms; i += lanes) {
     store(y, first + i * step, exp(load(x, first + i * step) - maximum) / sum);
   }
+}
+
+#else
+
+// The sum may overflow where the mean does not, so this adds up quotients and remainders apart.
+kernel void integer_mean(global const Stored* x, global Stored* y, Walk kept, Walk reduced) {
+  const int id = get_global_id(0);
+  if (id >= kept.count) return;
+  const int first = walk_to(&kept, id).x;
+  const int count = max(reduced.count, 1);
+
+  Value quotient = 0;
+  long remainder = 0;
+  for (int i = 0; i < reduced.count; ++i) {
+    const Value term = load(x, first + walk_to(&reduced, i).x);
+    quotient += term / count;
+    remainder += term % count;
+  }
+  quotient += remainder / count;
+  remainder %= count;
+  const int towards_zero = (quotient < 0 && remainder > 0) - (quotient > 0 && remainder < 0);
+  store(y, id, quotient + towards_zero);
 }
 
 #endif

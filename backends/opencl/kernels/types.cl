@@ -44,6 +44,7 @@ void store(global Stored* tensor, int at, Value value) { tensor[at] = value; }
 typedef Value Wrapping;
 #define LOWEST (-INFINITY)
 
+bool is_nan(Value x) { return isnan(x); }
 Value divide(Value a, Value b) { return a / b; }
 
 #else
@@ -55,6 +56,8 @@ typedef uint Wrapping;
 #endif
 #define LOWEST ((Value)((Wrapping)IS_SIGNED << (BITS - 1)))
 
+bool is_nan(Value x) { return false; }
+
 // The hardware may trap on a divisor of 0, and on the lowest value divided by -1.
 Value divide(Value a, Value b) {
   if (b == 0) return 0;
@@ -65,6 +68,6 @@ Value divide(Value a, Value b) {
 #endif
 
 // Unlike fmax and fmin, these keep a NaN.
-Value larger(Value a, Value b) { return b > a || b != b ? b : a; }
-Value smaller(Value a, Value b) { return b < a || b != b ? b : a; }
+Value larger(Value a, Value b) { return b > a || is_nan(b) ? b : a; }
+Value smaller(Value a, Value b) { return b < a || is_nan(b) ? b : a; }
 Value bounded(Value x, Value low, Value high) { return smaller(larger(x, low), high); }

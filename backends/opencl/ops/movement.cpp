@@ -69,13 +69,12 @@ Schedule plan_join(const Op& op, const Node& node, const DeviceTraits&) {
 Schedule plan_split(const ops::Split& op, const Node& node, const DeviceTraits&) {
   const TensorType& whole = node.inputs.type(0);
   const int64_t rows = extent_between(whole.shape, 0, checked_axis(op.axis, whole.rank()));
-  const TensorTypes parts = op.infer(node.inputs);  // Those that nothing reads too.
   Schedule schedule{"strided_copy"};
   int64_t first_column = 0;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    const int64_t columns = parts[i].size() / rows;
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    const int64_t columns = node.output(i).size() / rows;
     const Route route{{{rows, {whole.size() / rows, columns}}, {columns, {1, 1}}}, {first_column}};
-    if (node.has_output(i)) schedule.launches.push_back(strided_copy(0, i, route, whole.dtype));
+    schedule.launches.push_back(strided_copy(0, i, route, whole.dtype));
     first_column += columns;
   }
   return schedule;

@@ -80,13 +80,15 @@ Schedule plan_gemm(const ops::Gemm& op, const Node& node, const DeviceTraits& de
   Product& product = matrices.product;
   product.alpha = factor_for(y.dtype, "alpha", op.alpha);
   product.activation = activation_of(op.activation, y.dtype);
-  if (node.inputs.has(op.c)) {
+  const bool adds_c = node.inputs.has(op.c) && op.beta != 0;  // As in BLAS, a NaN in C times 0 is nothing.
+  if (adds_c) {
     const Ints strides = broadcast_strides(node.inputs.shape(op.c), y.shape);
     product.beta = factor_for(y.dtype, "beta", op.beta);
     product.c_row_step = narrow(strides[0]);
     product.c_column_step = narrow(strides[1]);
   }
-  return only(matrices.launch({input(op.a), input(op.b), input(op.c), output()}, y.dtype, device));
+  return only(
+      matrices.launch({input(op.a), input(op.b), adds_c ? input(op.c) : no_buffer(), output()}, y.dtype, device));
 }
 
 Schedule plan_matmul(const ops::MatMul&, const Node& node, const DeviceTraits& device) {

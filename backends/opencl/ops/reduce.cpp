@@ -37,6 +37,10 @@ struct Reduction {
 Schedule reduce(const Node& node, const Ints& axes, int function, const DeviceTraits& device) {
   const Reduction r(node.inputs.shape(0), axes, device);
   const DType dtype = node.output().dtype == DType::boolean ? DType::u8 : node.output().dtype;
+  if (function == MEAN && !is_float(dtype)) {
+    return only(
+        {{{"reduce.cl"}, dtype}, "integer_mean", {input(0), output(), value(r.kept), value(r.reduced)}, r.kept.count});
+  }
   return r.schedule(dtype, "reduce",
                     {input(0), output(), value(r.kept), value(r.reduced), value(r.lanes), value(function)});
 }
