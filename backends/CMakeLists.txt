@@ -4,4 +4,5 @@ add_subdirectory(onednn)
 
 add_subdirectory(opencl)
 
-# add_subdirectory(worker)
+add_subdirectory(python)
+add_subdirectory(worker)

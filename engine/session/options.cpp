@@ -56,4 +56,10 @@ bool SessionOptions::set(std::string_view key, std::string_view value) {
   return true;
 }
 
+std::vector<std::string> SessionOptions::keys() {
+  std::vector<std::string> names{"layout", "lstm", "placement_seed"};
+  for (const Switch& entry : switches) names.emplace_back(entry.key);
+  return names;
+}
+
 }  // namespace assay

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/tensor/permutation.h"
 
@@ -30,6 +31,7 @@ struct SessionOptions {
 
   // Takes one `key=value` of a backend's SPEC. False if the key is not a session's; BadInput for a bad value.
   bool set(std::string_view key, std::string_view value);
+  static std::vector<std::string> keys();
 };
 
 }  // namespace assay

@@ -1,0 +1,1 @@
+"""Serves runtimes that have a Python interface over the worker protocol."""

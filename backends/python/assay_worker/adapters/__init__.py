@@ -1,0 +1,1 @@
+"""One module per SPEC name, each with `open_runtime(argument, **options)`."""

@@ -1,0 +1,20 @@
+find_package(nlohmann_json REQUIRED)
+
+assay_library(assay_worker_core)
+target_link_libraries(assay_worker_core PUBLIC assay_engine PRIVATE assay_reference nlohmann_json::nlohmann_json)
+foreach(backend onednn opencl)
+  if(TARGET assay_${backend})
+    string(TOUPPER ASSAY_HAS_${backend} macro)
+    target_link_libraries(assay_worker_core PRIVATE assay_${backend})
+    set_property(SOURCE builtin.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${macro})
+  endif()
+endforeach()
+
+add_executable(assay-worker main.cpp)
+target_link_libraries(assay-worker PRIVATE assay_worker_core)
+add_dependencies(assay-worker assay_python)
+
+# What other parts link. Building them builds the program that start_worker() runs.
+add_library(assay_worker INTERFACE)
+target_link_libraries(assay_worker INTERFACE assay_worker_core)
+add_dependencies(assay_worker assay-worker)

@@ -1,0 +1,80 @@
+#include "backends/worker/spec.h"
+
+#include <algorithm>
+
+#include "backends/worker/builtin.h"
+#include "backends/worker/spec_forms.h"
+#include "engine/base/error.h"
+#include "engine/base/text.h"
+
+namespace assay {
+namespace {
+
+std::string_view trimmed(std::string_view word) {
+  constexpr std::string_view blanks = " \t\r\n";
+  word.remove_prefix(std::min(word.find_first_not_of(blanks), word.size()));
+  return word.substr(0, word.find_last_not_of(blanks) + 1);
+}
+
+// Removes from `rest` all that comes before the first of `stops`, and returns it.
+std::string_view take_until(std::string_view& rest, std::string_view stops) {
+  const std::string_view taken = rest.substr(0, rest.find_first_of(stops));
+  rest.remove_prefix(taken.size());
+  return trimmed(taken);
+}
+
+// A command keeps its commas. Only a plain ",name=LABEL" at its very end is ours.
+std::string_view take_command(std::string_view& rest) {
+  const size_t label = rest.rfind(",name=");
+  const bool labelled = label != rest.npos && rest.find_first_of(" \t,'\"", label + 1) == rest.npos;
+  const std::string_view command = rest.substr(0, labelled ? label : rest.npos);
+  rest.remove_prefix(command.size());
+  return trimmed(command);
+}
+
+void add_option(BackendSpec& spec, std::string_view option) {
+  const size_t equals = option.find('=');
+  const std::string key = lower_case(trimmed(option.substr(0, equals)));
+  const std::string_view value = equals == option.npos ? "" : trimmed(option.substr(equals + 1));
+  if (key.empty() || value.empty()) {
+    throw BadInput(text("backend '{}': the option '{}' is not of the form key=value", spec.typed, option));
+  }
+  if (!spec.options.emplace(key, value).second) {
+    throw BadInput(text("backend '{}': the option '{}' is given twice", spec.typed, key));
+  }
+}
+
+void validate(const BackendSpec& spec, const SpecForm& form) {
+  if (spec.argument.empty() != form.argument.empty()) {
+    throw BadInput(text("backend '{}': write it as {}", spec.typed, form.usage()));
+  }
+  for (const auto& [key, value] : spec.options) {
+    if (std::ranges::count(form.options, key) == 0) reject_option(spec, key, form.options);
+  }
+}
+
+}  // namespace
+
+BackendSpec BackendSpec::parse(std::string_view text) {
+  BackendSpec spec{.typed = std::string(text), .label = std::string(text)};
+  std::string_view rest = trimmed(text);
+  spec.name = lower_case(take_until(rest, ":,"));
+  if (rest.starts_with(':')) {
+    rest.remove_prefix(1);
+    spec.argument = is_hosted_by(spec, SpecForm::Host::command) ? take_command(rest) : take_until(rest, ",");
+  }
+  while (!rest.empty()) {
+    rest.remove_prefix(1);
+    add_option(spec, take_until(rest, ","));
+  }
+  if (auto label = spec.options.extract("name")) spec.label = label.mapped();
+
+  if (const SpecForm* form = find_spec_form(spec.name)) {
+    validate(spec, *form);
+  } else {
+    validate_builtin_spec(spec);
+  }
+  return spec;
+}
+
+}  // namespace assay
