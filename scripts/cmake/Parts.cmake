@@ -34,3 +34,20 @@ function(assay_tests name)
   target_compile_options(${name} PRIVATE -O0)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS unit)
 endfunction()
+
+# assay_python_tests() gives ctest each tests/*_test.py and tests/test_*.py, run by the pytest of the python3 on PATH.
+# They find the built programs in the folder $ASSAY_BIN. A file that skips a test and fails none counts as skipped.
+function(assay_python_tests)
+  if(NOT ASSAY_TESTS)
+    return()
+  endif()
+  file(GLOB files CONFIGURE_DEPENDS tests/*_test.py tests/test_*.py)
+  foreach(file IN LISTS files)
+    file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${file})
+    add_test(NAME ${name} COMMAND env python3 -B -m pytest -q -rs -p no:cacheprovider ${file})
+    set_tests_properties(${name} PROPERTIES
+      LABELS python
+      ENVIRONMENT "ASSAY_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+      SKIP_REGULAR_EXPRESSION "No module named pytest;\n([0-9]+ passed, )?[0-9]+ skipped")
+  endforeach()
+endfunction()
