@@ -11,6 +11,7 @@ enum {
   SPATIAL_AXES = 3,
   // A work-item of a tiled product computes a square of outputs with this side.
   ITEM_SIDE = 4,
+  TRANSPOSE_SIDE = 32,
 };
 
 // Counts through `count` positions, and gives four coordinates at each: `first`, plus each index times its steps.
@@ -49,6 +50,15 @@ enum { ADD, SUBTRACT, MULTIPLY, DIVIDE };
 enum { SUM, MEAN, MAXIMUM };
 enum { PAD_CONSTANT, PAD_REFLECT, PAD_EDGE, PAD_WRAP };
 enum { F32, F16, BF16, F64 };
+
+// A batch of matrices that x stores row by row, and y column by column.
+typedef struct {
+  Walk matrices;  // Gives the offsets of x and y.
+  int rows;
+  int columns;
+  int x_row_step;
+  int y_column_step;
+} Transposition;
 
 typedef struct {
   int extent;  // Of the output.

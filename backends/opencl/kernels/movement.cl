@@ -24,6 +24,44 @@ kernel void strided_copy(global const uchar* x, global uchar* y, Walk walk, int 
   move(x, at.x, y, at.y, width);
 }
 
+ulong read_element(global const uchar* from, int source, int width) {
+  switch (width) {
+    case 1: return from[source];
+    case 2: return ((global const ushort*)from)[source];
+    case 4: return ((global const uint*)from)[source];
+    default: return ((global const ulong*)from)[source];
+  }
+}
+
+void write_element(global uchar* to, int target, int width, ulong bits) {
+  switch (width) {
+    case 1: to[target] = bits; break;
+    case 2: ((global ushort*)to)[target] = bits; break;
+    case 4: ((global uint*)to)[target] = bits; break;
+    default: ((global ulong*)to)[target] = bits; break;
+  }
+}
+
+// A work-group turns one square in local memory, so that both its reads and its writes are of neighbouring elements.
+kernel void transpose_tiled(global const uchar* x, global uchar* y, Transposition shape, int width) {
+  local ulong tile[TRANSPOSE_SIDE][TRANSPOSE_SIDE + 1];
+  const Tile place = tile_of(shape.rows, shape.columns, TRANSPOSE_SIDE);
+  const int4 matrix = walk_to(&shape.matrices, place.matrix);
+  const int rows = min(shape.rows - place.top, (int)TRANSPOSE_SIDE);
+  const int columns = min(shape.columns - place.left, (int)TRANSPOSE_SIDE);
+  const int along = get_local_id(0) % TRANSPOSE_SIDE;
+  const int first_line = get_local_id(0) / TRANSPOSE_SIDE;
+
+  for (int row = first_line; row < rows && along < columns; row += GROUP_SIZE / TRANSPOSE_SIDE) {
+    tile[row][along] = read_element(x, matrix.x + (place.top + row) * shape.x_row_step + place.left + along, width);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int column = first_line; column < columns && along < rows; column += GROUP_SIZE / TRANSPOSE_SIDE) {
+    const int target = matrix.y + (place.left + column) * shape.y_column_step + place.top + along;
+    write_element(y, target, width, tile[along][column]);
+  }
+}
+
 int modulo(int a, int b) { return (a % b + b) % b; }
 
 // The index that a position outside the input repeats, or -1 for the constant.

@@ -55,12 +55,8 @@ kernel void product_tiled(global const Stored* a, global const Stored* b, global
   local Wrapping a_tile[TILE_DEPTH * TILE_PITCH];
   local Wrapping b_tile[TILE_DEPTH * TILE_PITCH];
 
-  const int tiles_across = (product.n + TILE_SIDE - 1) / TILE_SIDE;
-  const int tiles_down = (product.m + TILE_SIDE - 1) / TILE_SIDE;
-  const int tile = get_group_id(0);
-  const int left = tile % tiles_across * TILE_SIDE;
-  const int top = tile / tiles_across % tiles_down * TILE_SIDE;
-  const int4 batch = walk_to(&product.batches, tile / tiles_across / tiles_down);
+  const Tile tile = tile_of(product.m, product.n, TILE_SIDE);
+  const int4 batch = walk_to(&product.batches, tile.matrix);
 
   // Neighbouring work-items load neighbouring elements, whichever way an operand is stored.
   const int across = get_local_id(0) % GROUP_SIDE;
@@ -72,16 +68,16 @@ kernel void product_tiled(global const Stored* a, global const Stored* b, global
 
   int4 starts[ITEM_SIDE];
   for (int i = 0; i < ITEM_SIDE; ++i) {
-    starts[i] = first_of_row(&rows, batch, min(top + a_row + i * GROUP_SIDE, product.m - 1));
+    starts[i] = first_of_row(&rows, batch, min(tile.top + a_row + i * GROUP_SIDE, product.m - 1));
   }
   Wrapping sums[ITEM_SIDE * ITEM_SIDE];
   for (int i = 0; i < ITEM_SIDE * ITEM_SIDE; ++i) sums[i] = 0;
 
-  // At least once, since PoCL compiles what follows a barrier twice if it might be skipped.
+  // No path skips the barriers, which would make PoCL compile the code after them twice.
   int k = 0;
   do {
     for (int i = 0; i < ITEM_SIDE; ++i) {
-      const int column = left + b_column + i * GROUP_SIDE;
+      const int column = tile.left + b_column + i * GROUP_SIDE;
       const bool in_b = k + b_k < product.k && column < product.n;
       a_tile[a_k * TILE_PITCH + a_row + i * GROUP_SIDE] =
           k + a_k < product.k ? row_element(&rows, a, starts[i], k + a_k) : 0;
@@ -95,8 +91,8 @@ kernel void product_tiled(global const Stored* a, global const Stored* b, global
   } while (k < product.k);
 
   for (int i = 0; i < ITEM_SIDE * ITEM_SIDE; ++i) {
-    const int row = top + down + i / ITEM_SIDE * GROUP_SIDE;
-    const int column = left + across + i % ITEM_SIDE * GROUP_SIDE;
+    const int row = tile.top + down + i / ITEM_SIDE * GROUP_SIDE;
+    const int column = tile.left + across + i % ITEM_SIDE * GROUP_SIDE;
     if (row < product.m && column < product.n) store_result(&rows, &product, c, y, batch, row, column, sums[i]);
   }
 }

@@ -68,6 +68,6 @@ Value divide(Value a, Value b) {
 #endif
 
 // Unlike fmax and fmin, these keep a NaN.
-Value larger(Value a, Value b) { return b > a || is_nan(b) ? b : a; }
-Value smaller(Value a, Value b) { return b < a || is_nan(b) ? b : a; }
+Value larger(Value a, Value b) { return a > b || is_nan(a) ? a : b; }
+Value smaller(Value a, Value b) { return a < b || is_nan(a) ? a : b; }
 Value bounded(Value x, Value low, Value high) { return smaller(larger(x, low), high); }

@@ -26,6 +26,21 @@ int tap_offset(const Taps* taps, int4 at, int i, int j, int k) {
   return inside ? depth * taps->axes[0].step + row * taps->axes[1].step + column * taps->axes[2].step : -1;
 }
 
+// The square that a work-group takes, in a batch of matrices.
+typedef struct {
+  int matrix;
+  int top;
+  int left;
+} Tile;
+
+Tile tile_of(int rows, int columns, int side) {
+  const int across = (columns + side - 1) / side;
+  const int down = (rows + side - 1) / side;
+  const int group = get_group_id(0);
+  const Tile tile = {group / across / down, group / across % down * side, group % across * side};
+  return tile;
+}
+
 // A team is `lanes` neighbours in a work-group that share one sum. Their number is a power of two.
 typedef struct {
   int index;

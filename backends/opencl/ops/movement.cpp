@@ -17,6 +17,8 @@ Launch moving(std::string entry, std::vector<Argument> arguments, int64_t units)
   return {{{"movement.cl"}}, std::move(entry), std::move(arguments), units};
 }
 
+Argument element_width(DType dtype) { return value(static_cast<int>(size_of(dtype))); }
+
 // The route gives the offsets in the input and in the output.
 Launch strided_copy(size_t from, size_t to, Route route, DType dtype) {
   const int width = route.widen(2, size_of(dtype));
@@ -24,11 +26,31 @@ Launch strided_copy(size_t from, size_t to, Route route, DType dtype) {
   return moving("strided_copy", {input(from), output(to), value(walk), value(width)}, walk.count);
 }
 
+// For a route that writes the output in order. Nothing unless it reads along another axis, and both are long.
+std::optional<Launch> tiled_transpose(Route route, DType dtype) {
+  constexpr int64_t shortest_side = TRANSPOSE_SIDE / 4;
+  route.simplify();
+  const auto read = std::ranges::find_if(route.axes, [](const Route::Axis& axis) { return axis.step[0] == 1; });
+  if (read == route.axes.end() || read + 1 == route.axes.end()) return std::nullopt;
+  const Route::Axis columns = *read;
+  const Route::Axis rows = route.axes.back();
+  if (std::min(rows.extent, columns.extent) < shortest_side) return std::nullopt;
+
+  route.axes.erase(read);
+  route.axes.pop_back();
+  const Transposition shape{route.walk(), narrow(rows.extent), narrow(columns.extent), narrow(rows.step[0]),
+                            narrow(columns.step[1])};
+  const int64_t tiles = ceil_div(shape.rows, TRANSPOSE_SIDE) * ceil_div(shape.columns, TRANSPOSE_SIDE);
+  return moving("transpose_tiled", {input(0), output(), value(shape), element_width(dtype)},
+                shape.matrices.count * tiles * GROUP_SIZE);
+}
+
 // Fills the output in order, from the first input.
 Schedule gather(const Node& node, const Ints& strides, int64_t first) {
   const Shape& shape = node.output().shape;
   Route route = Route::through(shape, {strides, row_major_strides(shape)});
   route.first = {first};
+  if (const auto tiled = tiled_transpose(route, node.output().dtype)) return only(*tiled);
   return only(strided_copy(0, 0, route, node.output().dtype));
 }
 
@@ -98,9 +120,9 @@ Schedule plan_pad(const ops::Pad& op, const Node& node, const DeviceTraits&) {
                                     .kept = narrow(shape[axis] - cropped + std::min<int64_t>(amounts.after[axis], 0)),
                                     .step = narrow(strides[axis])};
   }
-  const int width = static_cast<int>(size_of(node.output().dtype));
+  const Argument width = element_width(node.output().dtype);
   return only(
-      moving("pad", {input(op.data), input(op.constant_value), output(), value(padding), value(width)}, padding.count));
+      moving("pad", {input(op.data), input(op.constant_value), output(), value(padding), width}, padding.count));
 }
 
 // A launch that follows `batched`, the tensor with the larger batch, and finds each of its elements in `spatial`.
@@ -135,7 +157,7 @@ Launch between_space_and_batch(const Op& op, std::string entry, const TensorType
 Schedule plan_space_to_batch(const ops::SpaceToBatchNd& op, const Node& node, const DeviceTraits&) {
   Launch launch = between_space_and_batch(op, "space_to_batch", node.inputs.type(op.data), node.output().shape);
   launch.arguments.push_back(input(op.pad_value));
-  launch.arguments.push_back(value(static_cast<int>(size_of(node.output().dtype))));
+  launch.arguments.push_back(element_width(node.output().dtype));
   return only(launch);
 }
 
