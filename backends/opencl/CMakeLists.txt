@@ -1,7 +1,8 @@
 if(ASSAY_OPENCL)
   find_package(OpenCL)
+  find_path(OpenCL_BINDINGS_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS})
 endif()
-if(NOT ASSAY_OPENCL OR NOT OpenCL_FOUND)
+if(NOT ASSAY_OPENCL OR NOT OpenCL_FOUND OR NOT OpenCL_BINDINGS_DIR)
   return()
 endif()
 
@@ -15,6 +16,7 @@ add_custom_command(
 
 assay_library(assay_opencl)
 target_sources(assay_opencl PRIVATE sources.cpp)
+target_include_directories(assay_opencl SYSTEM PRIVATE ${OpenCL_BINDINGS_DIR})
 target_link_libraries(assay_opencl PUBLIC assay_engine PRIVATE OpenCL::OpenCL)
 
 assay_tests(opencl_tests assay_opencl assay_reference)
