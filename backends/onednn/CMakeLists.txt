@@ -10,6 +10,8 @@ endif()
 
 assay_library(assay_onednn)
 target_link_libraries(assay_onednn PUBLIC assay_engine PRIVATE DNNL::dnnl)
+# A oneDNN under another prefix, such as conda-forge's, needs the newer C++ runtime that lies beside it.
+target_link_directories(assay_onednn INTERFACE $<TARGET_FILE_DIR:DNNL::dnnl>)
 if(DNNL_CPU_THREADING_RUNTIME STREQUAL "OMP")
   target_link_libraries(assay_onednn PRIVATE gomp)
 endif()

@@ -33,16 +33,30 @@ void copy_bytes(Program& program, View from, View to) {
   for (int64_t i = 0; i < to.shape[0]; ++i) copy_bytes(program, from.at(0, i), to.at(0, i));
 }
 
+// A copy that oneDNN cannot make in one piece is made in two: the places before `place` on `axis`, and the rest.
+struct Cut {
+  size_t axis;
+  int64_t place;
+};
+
 // oneDNN wants room for a whole stride behind the last place on an axis, which every third of 16 columns lacks.
-std::optional<size_t> overhanging_axis(const View& view) {
-  for (size_t inner = 0; inner < view.rank(); ++inner) {
-    for (size_t outer = 0; outer < view.rank(); ++outer) {
-      const int64_t room = view.strides[outer];
-      const bool both_move = view.shape[inner] > 1 && view.shape[outer] > 1;
-      if (both_move && view.strides[inner] < room && view.shape[inner] * view.strides[inner] > room) return inner;
+std::optional<Cut> cut_overhang(const View& from) {
+  for (size_t inner = 0; inner < from.rank(); ++inner) {
+    for (const int64_t room : from.strides) {
+      const bool overhangs = from.strides[inner] < room && from.shape[inner] * from.strides[inner] > room;
+      if (overhangs) return Cut{inner, from.shape[inner] - 1};
     }
   }
   return std::nullopt;
+}
+
+// oneDNN 3.13 can die of SIGFPE when it scatters one row about as long as the L1 cache, unless 16 divides its length.
+std::optional<Cut> cut_long_scatter(const View& to) {
+  constexpr int64_t block = 16;
+  constexpr int64_t always_safe = 1024;
+  const int64_t length = to.size();
+  if (to.rank() > 1 || to.is_dense() || length <= always_safe || length % block == 0) return std::nullopt;
+  return Cut{0, length / block * block};
 }
 
 // Of `to`, the places from `first` on, each from its mirror image in `from`.
@@ -55,15 +69,19 @@ void mirror_places(Program& program, const View& from, const View& to, size_t ax
 
 void copy(Program& program, const View& from, const View& to) {
   if (to.empty()) return;
-  const View source = from.broadcast_to(to.shape);
-  if (const std::optional<size_t> axis = overhanging_axis(source)) {
-    const int64_t last = to.shape[*axis] - 1;
-    copy(program, source.range(*axis, 0, last), to.range(*axis, 0, last));
-    return copy(program, source.at(*axis, last), to.at(*axis, last));
+  View source = from.broadcast_to(to.shape);
+  View target = to;
+  merge_axes({&source, &target});
+  for (const std::optional<Cut>& cut : {cut_overhang(source), cut_long_scatter(target)}) {
+    if (!cut) continue;
+    const int64_t rest = target.shape[cut->axis] - cut->place;
+    copy(program, source.range(cut->axis, 0, cut->place), target.range(cut->axis, 0, cut->place));
+    return copy(program, source.range(cut->axis, cut->place, rest), target.range(cut->axis, cut->place, rest));
   }
+
   const bool has_words = size_of(to.dtype) % size_of(DType::f32) == 0;
-  if (has_words && try_copy_as_f32(program, in_words(source, DType::f32), in_words(to, DType::f32))) return;
-  copy_bytes(program, in_words(source, DType::u8), in_words(to, DType::u8));
+  if (has_words && try_copy_as_f32(program, in_words(source, DType::f32), in_words(target, DType::f32))) return;
+  copy_bytes(program, in_words(source, DType::u8), in_words(target, DType::u8));
 }
 
 // oneDNN has no negative strides, so each place on the axis takes a reorder. A long axis is cut into groups, and the

@@ -11,9 +11,11 @@
 #include "backends/reference/reference.h"
 #include "engine/ops/conv.h"
 #include "engine/ops/elementwise.h"
+#include "engine/ops/join.h"
 #include "engine/ops/lstm.h"
 #include "engine/ops/matmul.h"
 #include "engine/ops/pool.h"
+#include "engine/ops/slice.h"
 #include "engine/ops/transpose.h"
 
 namespace assay::onednn {
@@ -160,7 +162,14 @@ TEST(OneDnnProduct, OfNoTermsIsItsAddend) {
   Layer{ops::Conv{}, {wave({1, 0, 4}), wave({2, 0, 3}), wave({2})}}.expect_right();
 }
 
-TEST(OneDnnMovement, TakesMoreAxesThanOneDnnHas) { Layer{ops::Transpose{}, {wave(Shape(14, 2))}}.expect_right(); }
+TEST(OneDnnMovement, TakesCopiesThatNoSingleReorderCan) {
+  Layer{ops::Transpose{}, {wave(Shape(14, 2))}}.expect_right();
+  Layer{ops::Stack{1}, std::vector(4, wave({20001}))}.expect_right();
+  Layer{ops::Slice{},
+        {wave({2, 16}), Tensor::list({0}), Tensor::list({16}), Tensor::list({1}), Tensor::list({3})},
+        {1, 2, 3, 4}}
+      .expect_right();
+}
 
 }  // namespace
 }  // namespace assay::onednn
