@@ -1,5 +1,6 @@
 #include "engine/ops/reduce.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "backends/onednn/ops/planners.h"
@@ -26,15 +27,17 @@ Reduction reduction_of(const ops::Reduce& op) {
 
 void plan_reduce(const ops::Reduce& op, const Node& node, Program& program) {
   const Reduction reduction = reduction_of(op);
-  View x = op.function == Function::max ? program.comparable_input(0) : program.real_input(0);
-  View y = program.real_output().reshaped(op.kept_shape(node.inputs));
+  const View x = op.function == Function::max ? program.comparable_input(0) : program.real_input(0);
+  const View y = program.real_output();
   if (x.empty()) return fill(program, y, reduction.of_nothing);
-  if (x.size() == y.size()) return copy(program, x, y);
+  if (x.size() == y.size()) return copy(program, x.flat(), y.flat());
 
-  y = y.broadcast_to(x.shape);
-  merge_axes({&x, &y});
-  const Memory source = plain(x);
-  const Memory target = plain(y.without_repeats());
+  // Generated code reduces only the innermost axes.
+  const Shape kept = op.kept_shape(node.inputs);
+  Permutation reduced_last = identity_permutation(x.rank());
+  std::stable_partition(reduced_last.begin(), reduced_last.end(), [&](int64_t axis) { return kept[axis] > 1; });
+  const Memory source = plain(dense(program, x.transposed(reduced_last)).reshaped({y.size(), x.size() / y.size()}));
+  const Memory target = plain(y.reshaped({y.size(), 1}));
   program.add({describe<dnnl::reduction>({}, reduction.algorithm, source.desc, target.desc, 0.0F, 0.0F),
                {{DNNL_ARG_SRC, source}},
                {{DNNL_ARG_DST, target}}});
