@@ -11,3 +11,4 @@ include(scripts/cmake/Parts.cmake)
 
 add_subdirectory(engine)
 add_subdirectory(backends)
+add_subdirectory(scripts)

@@ -22,8 +22,7 @@ quietly() {
 
 # locked FILE COMMAND... runs the command in a subshell, one caller at a time.
 locked() (
-  mkdir -p "$(dirname "$1")" && touch "$1" || die "cannot write to $(dirname "$1")"
-  exec 9>"$1"
+  { mkdir -p "$(dirname "$1")" && exec 9>"$1"; } || die "cannot write to $(dirname "$1")"
   flock -n 9 || {
     say "waiting for another set-up to finish"
     flock 9

@@ -73,7 +73,8 @@ def as_onnx_array(array: Array, tensor: Tensor) -> Array:
         return array
     import ml_dtypes  # ONNX's own bfloat16, which older installations lack.
 
-    return array.view(ml_dtypes.bfloat16)
+    values: Array = array.view(ml_dtypes.bfloat16)
+    return values
 
 
 def as_sequence(result: object, names: list[str]) -> Sequence[object]:
