@@ -15,7 +15,7 @@ using Ints = std::vector<int64_t>;
 // What text() prints for a value. Types overload it beside their definition.
 template <class T>
 const T& printable(const T& value) {
-  return value;
+  return value;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one call of text().
 }
 std::string printable(const Ints& values);
 
