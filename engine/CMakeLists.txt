@@ -7,4 +7,11 @@ target_link_libraries(assay_engine PUBLIC fmt::fmt PRIVATE onnx_proto)
 target_compile_definitions(assay_engine PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 assay_optimise(tensor/tensor.cpp tensor/half.cpp tensor/permutation.cpp)
 
-assay_tests(engine_tests assay_engine)
+if(ASSAY_TESTS)
+  find_package(rapidcheck REQUIRED)
+  find_package(benchmark REQUIRED)
+  # The engine holds no arithmetic, so its tests and benchmarks borrow the reference backend.
+  assay_tests(engine_tests assay_engine assay_reference rapidcheck)
+  add_executable(engine_benchmarks EXCLUDE_FROM_ALL benchmarks/compile_benchmark.cpp)
+  target_link_libraries(engine_benchmarks PRIVATE assay_engine assay_reference benchmark::benchmark_main)
+endif()

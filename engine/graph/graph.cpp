@@ -23,7 +23,7 @@ Layer::Layer(LayerId id, Operator layer_op, std::string layer_name)
     : op(std::move(layer_op)), name(std::move(layer_name)), origin(id), id_(id) {}
 
 std::string Layer::label() const {
-  return name.empty() ? text("{} #{}", op.name(), id_) : text("{} '{}'", op.name(), name);
+  return name.empty() ? text("{} #{}", op.name(), origin) : text("{} '{}'", op.name(), name);
 }
 
 LayerId Graph::add_layer(Operator op, std::string name, size_t input_count, size_t output_count) {

@@ -1,5 +1,6 @@
 #include "engine/passes/assignment.h"
 
+#include <algorithm>
 #include <random>
 
 #include "engine/ops/engine_ops.h"
@@ -36,6 +37,13 @@ std::vector<size_t> find_supporters(const Node& node, const Backends& backends, 
 }  // namespace
 
 bool supports(const Backend& backend, const Node& node) { return std::holds_alternative<Recipe>(backend.plan(node)); }
+
+bool supports_all(const Backend& backend, const Graph& graph) {
+  std::vector<LayerId> ids = graph.layers();
+  std::erase_if(ids, [&](LayerId id) { return !ops::needs_backend(graph.layer(id).op); });
+  return !ids.empty() &&
+         std::all_of(ids.begin(), ids.end(), [&](LayerId id) { return supports(backend, graph.node(id)); });
+}
 
 void assign_backends(Graph& graph, const Backends& backends, std::optional<uint64_t> seed) {
   std::mt19937_64 random(seed.value_or(0));  // The standard fixes this engine's output, but no distribution's.

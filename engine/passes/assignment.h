@@ -9,6 +9,8 @@
 namespace assay {
 
 bool supports(const Backend& backend, const Node& node);
+// False too if the graph leaves a backend nothing to run.
+bool supports_all(const Backend& backend, const Graph& graph);
 
 // Gives each layer that needs a backend and has none to the first that supports it, or with a seed to any that does.
 // Unsupported lists every backend's reason; a sole backend's is passed on as it is.

@@ -32,9 +32,7 @@ void fold(Graph& graph, const Layer& layer, const Evaluator& evaluate) {
   const GraphBuilder::Slots sources = layer.sources();
   replace_layer(graph, layer.id(), constants);
   // At once, or a long chain would hold all of its steps' values.
-  for (const OutputSlot source : sources) {
-    if (graph.contains(source.layer) && graph.consumers(source).empty()) graph.erase_layer(source.layer);
-  }
+  for (const OutputSlot source : sources) erase_if_unread_constant(graph, source);
 }
 
 bool decides_shape(const Graph& graph, InputSlot input) {

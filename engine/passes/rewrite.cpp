@@ -1,5 +1,7 @@
 #include "engine/passes/rewrite.h"
 
+#include "engine/ops/boundary.h"
+
 namespace assay {
 
 void replace_layer(Graph& graph, LayerId id, const std::vector<OutputSlot>& replacements) {
@@ -17,6 +19,12 @@ void replace_layer(Graph& graph, LayerId id, const std::vector<OutputSlot>& repl
 void reconnect(Graph& graph, InputSlot input, OutputSlot source) {
   graph.disconnect(graph.source(input), input);
   graph.connect(source, input);
+}
+
+void erase_if_unread_constant(Graph& graph, OutputSlot slot) {
+  if (graph.contains(slot.layer) && graph.layer(slot.layer).op.is<ops::Constant>() && graph.consumers(slot).empty()) {
+    graph.erase_layer(slot.layer);
+  }
 }
 
 bool has_consumers(const Graph& graph, const Layer& layer) {

@@ -13,6 +13,9 @@ void replace_layer(Graph& graph, LayerId id, const std::vector<OutputSlot>& repl
 // Gives an input another source, whether or not it has one.
 void reconnect(Graph& graph, InputSlot input, OutputSlot source);
 
+// Erases a constant that nothing reads. Any other slot, or none, is left alone.
+void erase_if_unread_constant(Graph& graph, OutputSlot slot);
+
 bool has_consumers(const Graph& graph, const Layer& layer);
 
 }  // namespace assay
