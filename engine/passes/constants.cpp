@@ -29,10 +29,7 @@ void fold(Graph& graph, const Layer& layer, const Evaluator& evaluate) {
   for (size_t i = 0; i < constants.size(); ++i) {
     if (!graph.consumers({layer.id(), i}).empty()) constants[i] = builder.constant(std::move(values[i]));
   }
-  const GraphBuilder::Slots sources = layer.sources();
   replace_layer(graph, layer.id(), constants);
-  // At once, or a long chain would hold all of its steps' values.
-  for (const OutputSlot source : sources) erase_if_unread_constant(graph, source);
 }
 
 bool decides_shape(const Graph& graph, InputSlot input) {

@@ -191,14 +191,13 @@ bool fuse_follower(Graph& graph, Layer& layer, const Backends& backends) {
   const std::optional<Fused> fused = fuse(product, graph.node(reader.layer), reader.index);
   if (!fused || !supports(*backends.at(layer.backend.value()), node_of(*fused, product.inputs))) return false;
 
-  std::vector<OutputSlot> old_sources = graph.layer(reader.layer).sources();
   layer.op = fused->op;
   for (const auto& [input, value] : fused->new_inputs) {
-    old_sources.push_back(layer.source(input));
+    const OutputSlot old = layer.source(input);
     reconnect(graph, {layer.id(), input}, GraphBuilder(graph, layer).constant(value));
+    erase_if_unread_constant(graph, old);
   }
   replace_layer(graph, reader.layer, {{layer.id(), 0}});
-  for (const OutputSlot source : old_sources) erase_if_unread_constant(graph, source);
   return true;
 }
 

@@ -13,7 +13,10 @@ void replace_layer(Graph& graph, LayerId id, const std::vector<OutputSlot>& repl
     if (before.value) after.value = before.value;
     graph.move_consumers({id, i}, replacements[i]);
   }
+  const std::vector<OutputSlot> sources = graph.layer(id).sources();
   graph.erase_layer(id);
+  // At once, or folding a long chain would hold the values of all its steps.
+  for (const OutputSlot source : sources) erase_if_unread_constant(graph, source);
 }
 
 void reconnect(Graph& graph, InputSlot input, OutputSlot source) {

@@ -7,7 +7,8 @@
 // Edits that several passes make.
 namespace assay {
 
-// Erases the layer. The consumers and the name of each output go to its replacement, which an unread one may lack.
+// Erases the layer, and the constants that it alone has read.
+// The consumers and the name of each output go to its replacement, which an unread one may lack.
 void replace_layer(Graph& graph, LayerId id, const std::vector<OutputSlot>& replacements);
 
 // Gives an input another source, whether or not it has one.
