@@ -7,7 +7,7 @@ namespace assay::reference {
 
 // Points on which the specification is silent. The reference takes Assay's choice; the oracle can also take the
 // alternative, and a runtime that agrees with that gets `convention`, not `fail`.
-enum class Convention { lstm_zero_steps, lstm_clip_cell };
+enum class Convention { lstm_zero_steps, lstm_clip_cell, pad_crop_first };
 
 struct ConventionText {
   std::string_view name;
@@ -20,6 +20,8 @@ inline constexpr std::array conventions{
     ConventionText{"lstm.zero_steps", "After zero steps the final states are zero", "They are the initial states"},
     ConventionText{"lstm.clip_cell", "clip bounds only the gates' inputs",
                    "It also bounds the cell state on its way into the output activation"},
+    ConventionText{"pad.crop_first", "Negative pads crop first, and reflect and wrap repeat what is kept",
+                   "They repeat the whole input, and cropping comes last"},
 };
 
 }  // namespace assay::reference

@@ -39,19 +39,6 @@ std::vector<Tensor> known_values(const Operands& inputs) {
   return values;
 }
 
-std::vector<Tensor> compute(const Node& node, std::vector<Tensor> values) {
-  Call call(node, std::move(values));
-  // An empty output may still have huge extents to loop over.
-  if (node.is_empty()) return std::move(call.outputs);
-  if (is_exact(node)) {
-    run_exact(call);
-  } else {
-    Doubles doubles(call);
-    double_kernels()(node.op, call, doubles);
-  }
-  return std::move(call.outputs);
-}
-
 void run(const Node& node, const Buffers& buffers) {
   std::vector<Tensor> values = known_values(node.inputs);
   for (size_t i = 0; i < values.size(); ++i) {
@@ -84,6 +71,19 @@ class ReferenceBackend final : public Backend {
 }  // namespace
 
 std::shared_ptr<Backend> make_backend() { return std::make_shared<ReferenceBackend>(); }
+
+std::vector<Tensor> compute(const Node& node, std::vector<Tensor> values) {
+  Call call(node, std::move(values));
+  // An empty output may still have huge extents to loop over.
+  if (node.is_empty()) return std::move(call.outputs);
+  if (is_exact(node)) {
+    run_exact(call);
+  } else {
+    Doubles doubles(call);
+    double_kernels()(node.op, call, doubles);
+  }
+  return std::move(call.outputs);
+}
 
 std::vector<Tensor> evaluate(const Node& node) { return compute(node, known_values(node.inputs)); }
 

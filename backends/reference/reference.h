@@ -12,5 +12,7 @@ std::shared_ptr<Backend> make_backend();
 
 // The Evaluator that sessions fold constants with.
 std::vector<Tensor> evaluate(const Node& node);
+// The same on given values: one tensor for each of the node's inputs, whether it is there or not.
+std::vector<Tensor> compute(const Node& node, std::vector<Tensor> values);
 
 }  // namespace assay::reference

@@ -91,11 +91,16 @@ int64_t repeated(ops::Pad::Mode mode, int64_t i, int64_t extent) {
 
 void pad(const ops::Pad& op, Call& call) {
   const ops::Pad::Amounts amounts = ops::Pad::amounts(call.inputs);
+  const Ints pads = call.inputs.integers(ops::Pad::pads);
+  const bool crops_last = op.mode != ops::Pad::Mode::constant &&
+                          std::any_of(pads.begin(), pads.end(), [](int64_t amount) { return amount < 0; }) &&
+                          call.takes_alternative(Convention::pad_crop_first);
+  const auto cropped_first = [&](int64_t amount) { return crops_last ? 0 : std::max<int64_t>(0, -amount); };
   const auto locate = [&](Ints& index) {
     for (size_t axis = 0; axis < index.size(); ++axis) {
-      const int64_t cropped = std::max<int64_t>(0, -amounts.before[axis]);
-      const int64_t kept = call.inputs.shape(0)[axis] - cropped - std::max<int64_t>(0, -amounts.after[axis]);
-      int64_t i = index[axis] - std::max<int64_t>(0, amounts.before[axis]);
+      const int64_t cropped = cropped_first(amounts.before[axis]);
+      const int64_t kept = call.inputs.shape(0)[axis] - cropped - cropped_first(amounts.after[axis]);
+      int64_t i = index[axis] - amounts.before[axis] - cropped;
       if (i < 0 || i >= kept) {
         if (op.mode == ops::Pad::Mode::constant) return false;
         i = repeated(op.mode, i, kept);

@@ -1,0 +1,64 @@
+#include "conformance/case/values.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+namespace assay {
+namespace {
+
+double special_value(DType dtype, Random& random) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const double subnormal = dtype == DType::f16 ? 0x1p-22 : dtype == DType::f64 ? 0x1p-1070 : 0x1p-131;
+  const std::array choices{-0.0, 0.0, subnormal, -subnormal, infinity, -infinity, std::nan("")};
+  return choices[random.between(0, std::ssize(choices) - 1)];
+}
+
+double either_sign(double magnitude, Random& random) { return random.between(0, 1) == 0 ? magnitude : -magnitude; }
+
+}  // namespace
+
+int64_t highest_integer(DType dtype) {
+  if (dtype == DType::boolean) return 1;
+  const size_t bits = std::min<size_t>(63, 8 * size_of(dtype) - (is_signed_integer(dtype) ? 1 : 0));
+  return static_cast<int64_t>((uint64_t{1} << bits) - 1);
+}
+
+double Values::draw_real(DType dtype, Random& random) const {
+  switch (kind_) {
+    case Kind::normal: return a_ * random.normal() + b_;
+    case Kind::uniform: return a_ + (b_ - a_) * random.unit();
+    case Kind::magnitudes: return either_sign(a_ * std::pow(b_ / a_, random.unit()), random);
+    case Kind::whole: return static_cast<double>(random.between(low_, high_));
+    case Kind::signs: return either_sign(1, random);
+    case Kind::anything: break;
+  }
+  return random.between(0, 31) == 0 ? special_value(dtype, random) : 4 * random.normal();
+}
+
+int64_t Values::draw_integer(DType dtype, Random& random) const {
+  if (dtype == DType::boolean) return random.between(0, 1);
+  const bool is_signed = is_signed_integer(dtype);
+  switch (kind_) {
+    case Kind::anything: return static_cast<int64_t>(random.bits());
+    case Kind::whole: return random.between(is_signed ? low_ : std::max<int64_t>(low_, 0), high_);
+    case Kind::signs: return random.between(0, 1) == 0 ? 1 : is_signed ? -1 : 0;
+    case Kind::magnitudes: return random.between(1, 9) * (is_signed && random.between(0, 1) == 0 ? -1 : 1);
+    default: return random.between(is_signed ? -9 : 0, 9);
+  }
+}
+
+Tensor Values::draw(const TensorType& type, Random& random) const {
+  Tensor tensor(type);
+  const int64_t count = type.size();
+  for (int64_t i = 0; i < count; ++i) {
+    if (is_float(type.dtype)) {
+      tensor.set_real(i, draw_real(type.dtype, random));
+    } else {
+      tensor.set_integer(i, draw_integer(type.dtype, random));
+    }
+  }
+  return tensor;
+}
+
+}  // namespace assay

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "conformance/case/random.h"
+#include "engine/tensor/tensor.h"
+
+namespace assay {
+
+// How the elements of a tensor are drawn. An integer type gets small whole numbers in place of the real kinds.
+class Values {
+ public:
+  static Values normal(double deviation = 1, double mean = 0) { return {Kind::normal, deviation, mean}; }
+  static Values uniform(double low, double high) { return {Kind::uniform, low, high}; }
+  // Of either sign, with magnitudes spread evenly over the powers of two between the bounds.
+  static Values magnitudes(double least, double most) { return {Kind::magnitudes, least, most}; }
+  static Values whole(int64_t low, int64_t high) { return {Kind::whole, 0, 0, low, high}; }
+  // -1 and 1; for unsigned types 0 and 1.
+  static Values signs() { return {Kind::signs}; }
+  // The type's whole range; for floats also -0, subnormals, infinities and NaN. For operators that only move data.
+  static Values anything() { return {Kind::anything}; }
+
+  Tensor draw(const TensorType& type, Random& random) const;
+
+ private:
+  enum class Kind { normal, uniform, magnitudes, whole, signs, anything };
+
+  Values(Kind kind, double a = 0, double b = 0, int64_t low = 0, int64_t high = 0)  // NOLINT(google-explicit-constructor)
+      : kind_(kind), a_(a), b_(b), low_(low), high_(high) {}
+  double draw_real(DType dtype, Random& random) const;
+  int64_t draw_integer(DType dtype, Random& random) const;
+
+  Kind kind_;
+  double a_;
+  double b_;
+  int64_t low_;
+  int64_t high_;
+};
+
+// For u64 this is i64's, so that it fits.
+int64_t highest_integer(DType dtype);
+
+}  // namespace assay

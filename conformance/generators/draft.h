@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+
+#include "conformance/case/case.h"
+#include "conformance/case/values.h"
+#include "engine/graph/builder.h"
+#include "engine/op/operator.h"
+
+namespace assay {
+
+// A tensor's values in each of a case's two data sets.
+using Samples = std::array<Tensor, 2>;
+
+// A case under construction: a typed graph, and the values of its inputs.
+class Draft {
+ public:
+  explicit Draft(uint64_t value_seed) : random_(value_seed) {}
+  Draft(const Draft&) = delete;
+
+  Graph graph;
+  GraphBuilder builder{graph};
+  std::map<std::string, std::string, std::less<>> metadata;
+
+  Samples sample(const TensorType& type, const Values& values);
+  Random& random() { return random_; }
+  // If `is_bound`, the samples are equal and decide a shape.
+  OutputSlot feed(Samples samples, bool is_bound = false);
+  OutputSlot constant(Tensor value);
+  void expose(OutputSlot slot);
+  // The samples of an input.
+  const Samples& fed(LayerId input) const { return samples_.at(input); }
+
+  // Takes back every layer from this id on.
+  void erase_from(LayerId first);
+
+  // The model and its data; the caller names the case.
+  Case finish(Operator::Listing attributes) const;
+
+ private:
+  Random random_;
+  std::map<LayerId, Samples> samples_;
+};
+
+}  // namespace assay

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "backends/reference/number.h"
+
+// The number type of the oracle. Each operation's own error is bounded in the worst case. Inherited error travels in
+// signed noise lanes that follow the real Jacobian, so it cancels, adds up or decays as it does in a backend.
+// docs/oracle.md derives every bound.
+namespace assay::reference {
+
+struct Budget {
+  static constexpr size_t lane_count = 16;
+  using Lanes = std::array<double, lane_count>;
+
+  double value = 0;
+  double tolerance = 0;  // Infinite if the value is lost: any result is then accepted.
+  // For a long dot product, the size of a typical error. Otherwise 0.
+  double typical_error = 0;
+  Lanes lanes{};
+
+  Budget() = default;
+  explicit Budget(double exact) : value(exact) {}
+  // An element of a tensor. A backend may flush a subnormal one to zero.
+  static Budget input(double value, DType dtype);
+
+  bool is_lost() const { return !(tolerance < std::numeric_limits<double>::infinity()); }
+};
+
+// What Budget arithmetic on this thread assumes of the backend.
+struct Arithmetic {
+  bool is_f64 = false;  // Otherwise f32, also around 16-bit storage.
+  // Whether sums of small integers must be exact. An optimiser may move a later factor into a sum, and then they are not.
+  bool exact_sums = true;
+};
+void assume(const Arithmetic& arithmetic);
+void seed_noise(uint64_t seed);
+
+Budget operator-(const Budget& a);
+Budget operator+(const Budget& a, const Budget& b);
+Budget operator-(const Budget& a, const Budget& b);
+Budget operator*(const Budget& a, const Budget& b);
+Budget operator/(const Budget& a, const Budget& b);
+
+Budget abs(const Budget& x);
+Budget exp(const Budget& x);
+Budget sqrt(const Budget& x);
+Budget tanh(const Budget& x);
+Budget sigmoid(const Budget& x);
+Budget softplus(const Budget& x);
+Budget relu(const Budget& x);
+Budget maximum(const Budget& a, const Budget& b);
+Budget minimum(const Budget& a, const Budget& b);
+Truth greater(const Budget& a, const Budget& b);
+
+Budget stored(const Budget& x, DType dtype);
+Budget rounded_from(const Budget& x, DType dtype);
+inline Budget nominal(const Budget& x) { return Budget(x.value); }
+template <>
+Budget undefined();
+
+template <>
+class Sum<Budget> {
+ public:
+  void add(const Budget& term) { add(term, one_); }
+  void add(const Budget& a, const Budget& b) {
+    const double term = a.value * b.value;
+    value_ += term;
+    magnitude_ += std::abs(term);
+    ++count_;
+    if (a.tolerance != 0 || b.tolerance != 0) inherit(a, b);
+    if (all_whole_) all_whole_ = std::trunc(a.value) == a.value && std::trunc(b.value) == b.value;
+    if (!std::isfinite(term)) has_special_ = has_special_ || !std::isfinite(a.value) || !std::isfinite(b.value);
+  }
+  void scale(double factor);
+  void end_part(DType dtype);
+
+  Budget total() const;
+  Budget mean(int64_t count) const;
+
+ private:
+  void inherit(const Budget& a, const Budget& b);
+
+  static const Budget one_;
+  double value_ = 0;
+  double magnitude_ = 0;  // Of all the terms.
+  double inherited_ = 0;  // Worst case.
+  double extra_ = 0;      // Own error beyond that of the products and additions.
+  double part_start_ = 0;
+  Budget::Lanes lanes_{};
+  int64_t count_ = 0;
+  bool all_whole_ = true;
+  bool has_special_ = false;
+};
+
+}  // namespace assay::reference

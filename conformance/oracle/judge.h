@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "conformance/case/case.h"
+#include "conformance/oracle/oracle.h"
+#include "reports/result.h"
+
+namespace assay {
+
+// A case with all that is needed to judge any backend's outputs for it. What does not depend on a backend is
+// computed once, on construction, which throws InvalidGraph for a case that is not valid.
+class Judge {
+ public:
+  explicit Judge(Case judged);
+
+  const Case& judged() const { return case_; }
+  // Typed for the first data set. Null if the reference lacks one of its operators.
+  const Graph* graph() const { return sets_.empty() ? nullptr : &sets_[0].graph; }
+  // Whether even a right answer would be inconclusive.
+  bool is_vacuous() const;
+
+  reports::Verdict judge(size_t set, const Tensors& outputs, std::optional<std::byte> poison = std::nullopt) const;
+  // A failure if the case's stored outputs disagree with the reference.
+  std::optional<reports::Verdict> check_stored_outputs() const;
+  // The case with the reference's values as stored outputs, where it had none.
+  Case with_stored_outputs() const;
+
+ private:
+  struct Set {
+    Graph graph;
+    Expectation expectation;
+  };
+
+  std::optional<reports::Verdict> check_types(const Tensors& outputs, const TensorTypes& types) const;
+  reports::Verdict judge_values(const Expectation& expectation, const Tensors& outputs, std::optional<std::byte> poison) const;
+  reports::Verdict judge_by_stored_outputs(size_t set, const Tensors& outputs) const;
+  std::optional<reports::Verdict> find_convention(size_t set, const Tensors& outputs) const;
+
+  Case case_;
+  Strings output_names_;
+  bool has_independent_operands_ = false;
+  std::vector<Set> sets_;
+  std::string why_no_oracle_;
+};
+
+}  // namespace assay

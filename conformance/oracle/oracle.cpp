@@ -1,0 +1,101 @@
+#include "conformance/oracle/oracle.h"
+
+#include <map>
+
+#include "engine/graph/order.h"
+#include "engine/ops/boundary.h"
+
+namespace assay {
+namespace {
+
+class Evaluation {
+ public:
+  Evaluation(const Graph& graph, const Assumptions& assumptions) : graph_(graph), assumptions_(assumptions) {}
+
+  Expectation run(std::span<const Tensor> inputs) && {
+    reference::seed_noise(assumptions_.noise_seed);
+    const std::vector<LayerId> input_layers = graph_.inputs();
+    for (size_t i = 0; i < input_layers.size(); ++i) keep({input_layers[i], 0}, {inputs[i]});
+    for (const LayerId id : graph_.outputs()) output_index_.emplace(id, output_index_.size());
+
+    for (const LayerId id : topological_order(graph_)) {
+      const Layer& layer = graph_.layer(id);
+      if (layer.op.is<ops::Constant>()) {
+        keep({id, 0}, {graph_.tensor({id, 0}).value.value()});
+      } else if (layer.op.is<ops::Output>()) {
+        Live& source = live_.at(layer.source(0));
+        result_.outputs.push_back(source.readers == 1 ? std::move(source.expected) : source.expected);
+      } else if (!layer.op.is<ops::Input>()) {
+        evaluate(layer);
+      }
+      release_sources(layer);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  struct Live {
+    Expected expected;
+    size_t readers;
+  };
+
+  void keep(OutputSlot slot, Expected expected) {
+    const size_t readers = graph_.consumers(slot).size();
+    if (readers > 0) live_.emplace(slot, Live{std::move(expected), readers});
+  }
+
+  void release_sources(const Layer& layer) {
+    for (const OutputSlot source : layer.sources()) {
+      if (source && --live_.at(source).readers == 0) live_.erase(source);
+    }
+  }
+
+  NodeAssumptions assumptions_for(const Layer& layer) const {
+    NodeAssumptions node{.alternatives = assumptions_.alternatives,
+                         .exposed = std::vector<bool>(layer.output_count()),
+                         .observed = std::vector<const Tensor*>(layer.output_count())};
+    for (size_t i = 0; i < layer.output_count(); ++i) {
+      for (const InputSlot consumer : graph_.consumers({layer.id(), i})) {
+        const auto output = output_index_.find(consumer.layer);
+        if (output == output_index_.end()) {
+          node.feeds_other_layers = true;
+          continue;
+        }
+        node.exposed[i] = true;
+        if (!assumptions_.observed.empty()) node.observed[i] = &assumptions_.observed[output->second];
+      }
+    }
+    return node;
+  }
+
+  void evaluate(const Layer& layer) {
+    std::vector<const Expected*> inputs(layer.sources().size());
+    std::vector<std::optional<Operand>> operands(inputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (!layer.source(i)) continue;
+      inputs[i] = &live_.at(layer.source(i)).expected;
+      operands[i] = Operand::of(inputs[i]->values);
+    }
+    const Node node = graph_.node(layer.id());
+    node.op.check_values(Operands(std::move(operands), layer.output_count()), node.label);
+
+    NodeExpectation expectation = expect_node(node, inputs, assumptions_for(layer));
+    result_.consulted |= expectation.consulted;
+    result_.used_observation = result_.used_observation || expectation.used_observation;
+    for (size_t i = 0; i < layer.output_count(); ++i) keep({layer.id(), i}, std::move(expectation.outputs[i]));
+  }
+
+  const Graph& graph_;
+  const Assumptions& assumptions_;
+  std::map<LayerId, size_t> output_index_;
+  std::map<OutputSlot, Live> live_;
+  Expectation result_;
+};
+
+}  // namespace
+
+Expectation expect(const Graph& graph, std::span<const Tensor> inputs, const Assumptions& assumptions) {
+  return Evaluation(graph, assumptions).run(inputs);
+}
+
+}  // namespace assay

@@ -1,0 +1,77 @@
+#include "conformance/oracle/rounding.h"
+
+#include <bit>
+#include <cfloat>
+#include <vector>
+
+#include "conformance/case/random.h"
+
+namespace assay::reference {
+namespace {
+
+constexpr Precision f32_precision{0x1p-24, FLT_MIN, FLT_MAX, 0x1p24};
+// Twice the unit roundoff, since here the reference's own rounding counts too.
+constexpr Precision f64_precision{0x1p-52, DBL_MIN, DBL_MAX, 0x1p53};
+
+constexpr int noise_row_bits = 12;
+using NoiseRow = std::array<float, Budget::lane_count>;
+
+const std::vector<NoiseRow> noise_rows = [] {
+  Random random(0);
+  std::vector<NoiseRow> rows(size_t{1} << noise_row_bits);
+  for (NoiseRow& row : rows) {
+    for (float& lane : row) lane = static_cast<float>(random.normal());
+  }
+  return rows;
+}();
+
+thread_local Arithmetic arithmetic;
+thread_local uint64_t noise_seed = 0;
+thread_local uint64_t draws = 0;
+
+const NoiseRow& noise_for(uint64_t key) {
+  return noise_rows[(key + noise_seed) * 0x9E3779B97F4A7C15 >> (64 - noise_row_bits)];
+}
+
+}  // namespace
+
+void assume(const Arithmetic& assumed_arithmetic) { arithmetic = assumed_arithmetic; }
+const Arithmetic& assumed() { return arithmetic; }
+const Precision& precision() { return arithmetic.is_f64 ? f64_precision : f32_precision; }
+
+void seed_noise(uint64_t seed) {
+  noise_seed = Random(seed).bits();
+  draws = 0;
+}
+
+Budget lost(double value) {
+  Budget result(value);
+  result.tolerance = std::numeric_limits<double>::infinity();
+  return result;
+}
+
+Budget with_local_error(Budget partial, double local, ErrorKind kind) {
+  const double worst = partial.tolerance + local;
+  if (!(std::abs(partial.value) + worst <= precision().highest)) return lost(partial.value);
+  if (worst == 0) return partial;
+
+  // Errors are partly independent, partly equal for equal values, alike for near values, and biased to one side.
+  const uint64_t bits = std::bit_cast<uint32_t>(static_cast<float>(std::abs(partial.value)));
+  const NoiseRow& independent = noise_for(Random(++draws).bits());
+  const NoiseRow& equal = noise_for(bits);
+  const NoiseRow& near = noise_for(bits >> 16);
+  const NoiseRow& bias = noise_for(~static_cast<uint64_t>(kind));
+  const float sign = partial.value < 0 ? -1 : 1;
+
+  // In units of the worst case, so that the squares neither overflow nor vanish.
+  const double unit = 1 / worst;
+  double squares = 0;
+  for (size_t j = 0; j < Budget::lane_count; ++j) {
+    partial.lanes[j] += local * (independent[j] + sign * (equal[j] + near[j]) + bias[j]);
+    squares += (partial.lanes[j] * unit) * (partial.lanes[j] * unit);
+  }
+  partial.tolerance = worst * std::fmin(1, 4 * std::sqrt(squares / Budget::lane_count));
+  return partial;
+}
+
+}  // namespace assay::reference

@@ -1,0 +1,34 @@
+#include "conformance/suites/fused_pairs.h"
+
+#include <map>
+#include <vector>
+
+namespace assay {
+
+std::span<const std::string_view> likely_consumers(std::string_view producer) {
+  static const std::map<std::string_view, std::vector<std::string_view>> consumers{
+      {"Add", {"Relu", "Add", "Mul", "Softmax", "Clip"}},
+      {"BatchNormalization", {"Relu", "Clip", "Add", "Mul", "Conv"}},
+      {"Clip", {"Relu", "Clip", "Conv"}},
+      {"Concat", {"Concat", "Split", "Slice", "Conv", "Transpose"}},
+      {"Conv", {"BatchNormalization", "BatchNormalization", "Add", "Mul", "Relu", "Clip", "Sigmoid", "Tanh", "MaxPool"}},
+      {"Div", {"Mul", "MatMul", "Softmax"}},
+      {"Gemm", {"Relu", "Add", "BatchNormalization", "Transpose", "Sigmoid", "Clip"}},
+      {"MatMul", {"Add", "Add", "Mul", "Div", "Transpose", "BatchNormalization"}},
+      {"Mul", {"Add", "MatMul", "Mul", "Conv"}},
+      {"Pad", {"Conv", "MaxPool", "AveragePool", "Slice"}},
+      {"Relu", {"BatchNormalization", "Clip", "MaxPool", "Conv", "Relu"}},
+      {"Reshape", {"Reshape", "Transpose", "Gemm"}},
+      {"Sigmoid", {"Mul"}},
+      {"Slice", {"Slice", "Concat"}},
+      {"SpaceToBatchNd", {"Conv", "BatchToSpaceNd"}},
+      {"Split", {"Concat", "Stack"}},
+      {"Squeeze", {"Unsqueeze"}},
+      {"Transpose", {"Transpose", "MatMul", "Gemm", "Concat", "Stack", "ReduceSum", "Softmax", "Add", "Reshape"}},
+      {"Unsqueeze", {"Squeeze", "Concat"}},
+  };
+  const auto found = consumers.find(producer);
+  return found == consumers.end() ? std::span<const std::string_view>() : found->second;
+}
+
+}  // namespace assay

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace assay {
+
+// The operators that optimisers fuse with, fold into or move across this producer. May be empty.
+std::span<const std::string_view> likely_consumers(std::string_view producer);
+
+}  // namespace assay

@@ -1,0 +1,118 @@
+#include "conformance/suites/graph_growth.h"
+
+#include <algorithm>
+
+#include "conformance/suites/fused_pairs.h"
+#include "conformance/suites/value_watch.h"
+#include "engine/ops/transpose.h"
+#include "engine/session/engine_runtime.h"
+
+namespace assay {
+namespace {
+
+constexpr size_t most_nodes = 40;
+constexpr int attempts_per_layer = 12;
+
+class Growth {
+ public:
+  Growth(Draft& draft, Draw& draw, DType dtype)
+      : draft_(draft), draw_(draw), dtype_(dtype), watch_(draft), transposes_(draw.one_of({0, 15, 15, 50})) {}
+
+  void grow(const Generator& subject) {
+    const size_t wanted = draw_.one_of<size_t>({2, 3, 4, 5, 6, 8, 10, 14, 20, 28, most_nodes});
+    // Starting with the subject lets it choose its own shapes.
+    grow_to(draw_.percent(35) ? 0 : draw_.index(std::min(wanted, most_nodes - 6)));
+    for (int attempt = 0; !try_layer(subject, attempt < attempts_per_layer ? pick_data(subject) : OutputSlot{});) ++attempt;
+    grow_to(wanted);
+    while (node_count() < 2) try_next_layer();
+    expose_outputs();
+  }
+
+ private:
+  size_t node_count() const { return watch_.node_count(); }
+
+  void grow_to(size_t wanted) {
+    for (int failures = 0; node_count() < wanted && failures < attempts_per_layer;) {
+      failures = try_next_layer() ? 0 : failures + 1;
+    }
+  }
+
+  // Mostly the newest tensor, which makes chains; else an older one, which makes fan-out; or a new input.
+  OutputSlot pick_data(const Generator& generator) {
+    Sketch::Slots fitting = tensors_;
+    std::erase_if(fitting, [&](OutputSlot slot) { return !generator.dtypes.contains(draft_.graph.type(slot).dtype); });
+    if (fitting.empty() || draw_.percent(4)) return {};
+    return draw_.percent(68) ? fitting.back() : draw_.one_of(fitting);
+  }
+
+  bool try_next_layer() {
+    if (!tensors_.empty() && draw_.percent(50)) {
+      const auto likely = likely_consumers(draft_.graph.layer(tensors_.back().layer).op.name());
+      if (!likely.empty()) return try_layer(*find_generator(likely[draw_.index(likely.size())]), tensors_.back(), false);
+    }
+    const Generator& generator = generators()[draw_.index(generators().size())];
+    return try_layer(generator, pick_data(generator));
+  }
+
+  OutputSlot maybe_transposed(OutputSlot slot) {
+    const size_t rank = slot ? draft_.graph.type(slot).rank() : 0;
+    if (rank < 2 || !draw_.percent(transposes_)) return slot;
+    const Layout to = draw_.one_of({Layout::channels_first, Layout::channels_last});
+    const Layout from = to == Layout::channels_first ? Layout::channels_last : Layout::channels_first;
+    return draft_.builder.add(ops::Transpose{draw_.percent(50) ? draw_.permutation(rank) : layout_change(from, to, rank)}, {slot});
+  }
+
+  DType fresh_dtype(const Generator& generator) {
+    return generator.dtypes.contains(dtype_) ? dtype_ : draw_.one_of(generator.dtypes.members());
+  }
+
+  bool try_layer(const Generator& generator, OutputSlot data, bool may_transpose = true) {
+    const DType dtype = data ? draft_.graph.type(data).dtype : fresh_dtype(generator);
+    if (!generator.dtypes.contains(dtype)) return false;
+
+    const auto first = static_cast<LayerId>(draft_.graph.id_limit());
+    const Sketch::Surroundings surroundings{may_transpose ? maybe_transposed(data) : data, tensors_};
+    Sketch sketch(draft_, draw_, dtype, draw_.percent(25) ? SizeClass::vector : SizeClass::tiny, &surroundings);
+    generator.sketch(sketch);
+    Sketch::Slots results = sketch.results();
+    if (may_transpose) results[0] = maybe_transposed(results[0]);
+
+    if (!watch_.admit(first, most_nodes)) {
+      draft_.erase_from(first);
+      return false;
+    }
+    results_.insert(results_.end(), results.begin(), results.end());
+    // The first result goes last, where chains continue.
+    for (auto result = results.rbegin(); result != results.rend(); ++result) {
+      const TensorType& type = draft_.graph.type(*result);
+      if (is_float(type.dtype) && type.size() > 0) tensors_.push_back(*result);
+    }
+    return true;
+  }
+
+  void expose_outputs() {
+    Sketch::Slots exposed;
+    for (const OutputSlot result : results_) {
+      if (draft_.graph.consumers(result).empty() || draw_.percent(10)) exposed.push_back(result);
+    }
+    if (draw_.percent(8)) exposed.push_back(draw_.one_of(exposed));
+    for (const int64_t i : draw_.permutation(exposed.size())) draft_.expose(exposed[i]);
+  }
+
+  Draft& draft_;
+  Draw& draw_;
+  DType dtype_;
+  ValueWatch watch_;
+  int64_t transposes_;     // The chance, in percent, of one before and after each layer.
+  Sketch::Slots results_;
+  Sketch::Slots tensors_;  // The results that further layers may read.
+};
+
+}  // namespace
+
+void grow_graph(Draft& draft, Draw& draw, const Generator& subject, DType dtype) {
+  Growth(draft, draw, dtype).grow(subject);
+  draft.metadata.emplace(placement_seed_key, std::to_string(draw.seed()));
+}
+
+}  // namespace assay

@@ -1,0 +1,68 @@
+#include "conformance/suites/suites.h"
+
+#include "conformance/suites/graph_growth.h"
+
+namespace assay {
+namespace {
+
+constexpr uint64_t most_attempts = 8;
+
+uint64_t hash_of(const CaseKey& key) {
+  return mix(mix(mix(key.seed, suite_names[static_cast<size_t>(key.suite)]), key.generator->op), key.index);
+}
+
+Case draw_case(const CaseKey& key, Draw& draw) {
+  Draft draft(draw.seed());
+  std::string variant;
+  if (key.suite == Suite::layer) {
+    Sketch sketch(draft, draw, key.dtype(), draw_size_class(draw));
+    key.generator->sketch(sketch);
+    for (const OutputSlot result : sketch.results()) draft.expose(result);
+    variant = sketch.variant;
+  } else {
+    grow_graph(draft, draw, *key.generator, key.dtype());
+  }
+
+  // Some runtimes read an attribute that is spelled out differently from one that is left at its default.
+  Case made = draft.finish(draw.percent(20) ? Operator::Listing::spelled : Operator::Listing::file);
+  made.id = key.id();
+  made.suite = suite_names[static_cast<size_t>(key.suite)];
+  made.op = key.generator->op;
+  made.variant = variant;
+  made.dtype = key.dtype();
+  return made;
+}
+
+}  // namespace
+
+std::string CaseKey::id() const { return text("{}/{}/{}", suite_names[static_cast<size_t>(suite)], generator->op, index); }
+
+DType CaseKey::dtype() const {
+  const DTypeSet allowed = suite_dtypes(suite, *generator);
+  Random random(hash_of(*this));
+  // Most of what backends run is f32. The more other types an operator takes, the more cases they get.
+  const std::vector<DType> members = allowed.members();
+  const int64_t f32_share = members.size() > 4 ? 55 : 72;
+  if (allowed.contains(DType::f32) && random.between(0, 99) < f32_share) return DType::f32;
+  return members[random.between(0, std::ssize(members) - 1)];
+}
+
+DTypeSet suite_dtypes(Suite suite, const Generator& generator) {
+  // Along a chain of integer layers nothing would keep the values from overflowing, which ONNX leaves open.
+  const DTypeSet floats = generator.dtypes & dtypes::floats;
+  return suite == Suite::graph && !floats.empty() ? floats : generator.dtypes;
+}
+
+int64_t default_case_count(Suite suite, const Generator& generator) {
+  return suite == Suite::layer ? generator.default_cases : 20;
+}
+
+std::unique_ptr<Judge> generate_case(const CaseKey& key) {
+  std::unique_ptr<Judge> judge;
+  for (uint64_t attempt = 0; attempt < most_attempts && (!judge || judge->is_vacuous()); ++attempt) {
+    Draw::run(mix(hash_of(key), attempt), [&](Draw& draw) { judge = std::make_unique<Judge>(draw_case(key, draw)); });
+  }
+  return judge;
+}
+
+}  // namespace assay

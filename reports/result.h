@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay::reports {
+
+enum class Status { pass, fail, crash, timeout, unsupported, inconclusive, convention };
+inline constexpr std::array all_statuses{Status::pass,        Status::fail,         Status::crash,     Status::timeout,
+                                         Status::unsupported, Status::inconclusive, Status::convention};
+std::string_view name_of(Status status);
+
+// Whether a result with this status belongs to a finding.
+constexpr bool is_failure(Status status) {
+  return status == Status::fail || status == Status::crash || status == Status::timeout;
+}
+
+// The reasons of Status::fail.
+enum class Failure {
+  value,
+  shape,
+  type,
+  unwritten,
+  overrun,
+  race,
+  uninitialised,
+  input_changed,
+  unstable,
+  accepted_invalid,
+  claimed_then_failed,
+  stored_output,
+};
+std::string_view name_of(Failure failure);
+
+struct Verdict {
+  Status status = Status::pass;
+  // For a fail, the Failure's name; for a crash or timeout, "prepare" or "run"; for a convention, its name;
+  // otherwise a sentence.
+  std::string reason;
+  std::string detail;  // What went wrong, for people.
+  std::string why;     // For unsupported: the kind of thing refused, such as "dtype".
+
+  double budget_used = 0;          // The largest error as a share of its tolerance.
+  double median_tolerance = 0;     // Of the output in which it is largest.
+  bool by_stored_outputs = false;  // The reference lacks an operator, so ONNX's tolerance was applied.
+
+  static Verdict failed(Failure failure, std::string detail);
+  void fail(Failure failure, std::string what);
+  bool failed_with(Failure failure) const { return status == Status::fail && reason == name_of(failure); }
+};
+
+// One case on one backend: a line of results.jsonl.
+struct Result {
+  std::string case_id;
+  std::string suite;
+  std::string op;  // The one that the case was made for. May be empty.
+  std::string variant;
+  std::string dtype;
+  std::vector<std::string> ops;
+  std::string backend;
+  Verdict verdict;
+  std::vector<std::string> implementations;
+  bool expanded = false;  // Operators that the runtime lacks were sent as standard ones.
+  bool known = false;
+  std::string finding;  // Its id, for a failure.
+};
+
+}  // namespace assay::reports
