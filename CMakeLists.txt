@@ -11,4 +11,6 @@ include(scripts/cmake/Parts.cmake)
 
 add_subdirectory(engine)
 add_subdirectory(backends)
+add_subdirectory(reports)
+add_subdirectory(conformance)
 add_subdirectory(scripts)

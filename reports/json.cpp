@@ -8,7 +8,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 // What a backend prints, or a model names its layers, need not be UTF-8.
-std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n'; }
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
+}
 
 Json counts_json(const Counts& counts) {
   Json json;

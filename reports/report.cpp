@@ -31,13 +31,15 @@ void Report::add(const Result& result) {
 }
 
 BackendReport& Report::backend(std::string_view label) {
-  const auto found = std::find_if(backends.begin(), backends.end(), [&](const auto& entry) { return entry.label == label; });
+  const auto found =
+      std::find_if(backends.begin(), backends.end(), [&](const auto& entry) { return entry.label == label; });
   if (found == backends.end()) throw std::logic_error("a result names a backend that the report does not list");
   return *found;
 }
 
 Finding* Report::finding(std::string_view id) {
-  const auto found = std::find_if(findings.begin(), findings.end(), [&](const Finding& entry) { return entry.id == id; });
+  const auto found =
+      std::find_if(findings.begin(), findings.end(), [&](const Finding& entry) { return entry.id == id; });
   return found == findings.end() ? nullptr : &*found;
 }
 

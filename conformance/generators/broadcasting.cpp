@@ -9,8 +9,9 @@ Shape draw_narrower(Draw& draw, const Shape& target) {
 
   Shape shape = target;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const bool is_kept = pattern == scattered ? draw.percent(55)
-                                              : axis == (pattern == per_channel ? 1 : shape.size() - 1) && pattern != single;
+    const bool is_kept = pattern == scattered
+                             ? draw.percent(55)
+                             : axis == (pattern == per_channel ? 1 : shape.size() - 1) && pattern != single;
     if (!is_kept) shape[axis] = 1;
   }
   while (!shape.empty() && shape.front() == 1 && draw.percent(75)) shape.erase(shape.begin());

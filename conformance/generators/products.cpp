@@ -14,7 +14,8 @@ ProductValues::ProductValues(Sketch& sketch) : style_(Style::signed_terms), dtyp
   if (sketch.is_in_graph()) return;
   // Rounding says little about a long sum, so those get more of the exact cases.
   const bool is_long = sketch.size == SizeClass::large || sketch.size == SizeClass::huge;
-  style_ = is_float(dtype_) ? static_cast<Style>(sketch.draw.weighted({45, 15, 15, is_long ? 75 : 25})) : Style::exact_integers;
+  style_ = is_float(dtype_) ? static_cast<Style>(sketch.draw.weighted({45, 15, 15, is_long ? 75 : 25}))
+                            : Style::exact_integers;
   if (style_ != Style::exact_integers) sketch.draft.metadata.emplace(independent_operands_key, "1");
 }
 
@@ -22,7 +23,9 @@ Values ProductValues::data(int64_t depth) const {
   if (style_ == Style::signed_terms) return Values::normal();
   if (style_ != Style::exact_integers) return Values::uniform(0, 2);
   // Twelve bits are too many for TF32 and f16. Sums must stay exact, and within the type.
-  const int64_t largest_sum = dtype_ == DType::f16 ? 1 << 15 : is_float(dtype_) ? 1 << 23 : highest_integer(dtype_) / 16;
+  const int64_t largest_sum = dtype_ == DType::f16 ? 1 << 15
+                              : is_float(dtype_)   ? 1 << 23
+                                                   : highest_integer(dtype_) / 16;
   const int64_t most = dtype_ == DType::bf16 ? 127 : is_float(dtype_) ? 4095 : largest_sum;
   const int64_t bound = std::clamp<int64_t>(largest_sum / (depth + 1), 1, most);
   return Values::whole(-bound, bound);

@@ -16,7 +16,7 @@ class ProductValues {
 
  private:
   enum class Style {
-    signed_terms,    // Full mantissas show a lowered precision.
+    signed_terms,  // Full mantissas show a lowered precision.
     after_relu,
     same_sign,       // A narrow accumulator drifts.
     exact_integers,  // The result is exact, so one dropped term shows in a sum of any length.

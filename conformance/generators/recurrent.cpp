@@ -9,7 +9,8 @@ namespace {
 using Kind = ops::Activation::Kind;
 
 ops::Activation draw_activation(Draw& draw) {
-  const auto kind = static_cast<Kind>(draw.percent(40) ? draw.between(0, 1) : draw.between(0, static_cast<int64_t>(Kind::softplus)));
+  const auto kind =
+      static_cast<Kind>(draw.percent(40) ? draw.between(0, 1) : draw.between(0, static_cast<int64_t>(Kind::softplus)));
   const float alpha = draw.one_of({0.1F, 0.25F, 0.7F, 1.3F});
   return {kind, alpha, draw.one_of({0.3F, 0.5F, 0.8F})};
 }
@@ -17,14 +18,17 @@ ops::Activation draw_activation(Draw& draw) {
 }  // namespace
 
 ops::GateFunctions draw_gate_functions(Draw& draw, size_t count) {
-  const std::optional<float> clip = draw.percent(25) ? std::optional(draw.one_of({0.25F, 0.5F, 1.0F, 3.0F})) : std::nullopt;
+  const std::optional<float> clip =
+      draw.percent(25) ? std::optional(draw.one_of({0.25F, 0.5F, 1.0F, 3.0F})) : std::nullopt;
   if (draw.percent(70)) return {.clip = clip};
 
   std::vector<ops::Activation> activations(count);
   for (ops::Activation& activation : activations) activation = draw_activation(draw);
   ops::GateFunctions functions = ops::GateFunctions::of(activations, clip);
   // Defaults are those of the ONNX operator of the same name, and these two have none.
-  const auto lacks_defaults = [](const ops::Activation& a) { return a.kind == Kind::affine || a.kind == Kind::scaled_tanh; };
+  const auto lacks_defaults = [](const ops::Activation& a) {
+    return a.kind == Kind::affine || a.kind == Kind::scaled_tanh;
+  };
   if (std::none_of(activations.begin(), activations.end(), lacks_defaults) && draw.percent(20)) {
     functions.alphas.clear();
     functions.betas.clear();

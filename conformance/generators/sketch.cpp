@@ -6,7 +6,9 @@
 
 namespace assay {
 
-Ints Sketch::extents(size_t count, int64_t most) { return draw_extents(draw, size, count, is_in_graph() ? most / 16 : most); }
+Ints Sketch::extents(size_t count, int64_t most) {
+  return draw_extents(draw, size, count, is_in_graph() ? most / 16 : most);
+}
 
 size_t Sketch::rank(size_t least, size_t most) {
   if (is_in_graph() && surroundings_->data) return std::clamp(shape(surroundings_->data).size(), least, most);
@@ -75,7 +77,8 @@ void Sketch::emit(Operator op, const Slots& inputs, size_t output_count) {
   const Schema& schema = op.schema();
   const Slots outputs = draft.builder.add_multi(std::move(op), inputs, output_count);
   for (const OutputSlot output : outputs) {
-    if (!schema.output(output.index).is_optional || draw.percent(output.index == 0 ? 75 : 45)) results_.push_back(output);
+    if (!schema.output(output.index).is_optional || draw.percent(output.index == 0 ? 75 : 45))
+      results_.push_back(output);
   }
   if (results_.empty()) results_.push_back(draw.one_of(outputs));
 }

@@ -21,7 +21,8 @@ class Sketch {
     Slots tensors;    // Those that may serve as further operands.
   };
 
-  Sketch(Draft& target, Draw& choices, DType element_type, SizeClass size_class, const Surroundings* surroundings = nullptr)
+  Sketch(Draft& target, Draw& choices, DType element_type, SizeClass size_class,
+         const Surroundings* surroundings = nullptr)
       : draft(target), draw(choices), dtype(element_type), size(size_class), surroundings_(surroundings) {}
 
   Draft& draft;
@@ -37,8 +38,8 @@ class Sketch {
   const Shape& shape(OutputSlot slot) const { return draft.graph.type(slot).shape; }
 
   // In a graph these two give plain normal values, since a whole graph must stay meaningful.
-  Values numbers();  // For arithmetic: of varied scale and sign.
-  Values bits() const;     // For data movement.
+  Values numbers();     // For arithmetic: of varied scale and sign.
+  Values bits() const;  // For data movement.
 
   // The layer's run-time data. In a graph it is another layer's output, of the proposed rank but its own extents.
   OutputSlot data(const Shape& proposal, const Values& values);

@@ -99,7 +99,8 @@ Budget Budget::input(double value, DType dtype) {
   const double smallest_normal = dtype == DType::f16 ? 0x1p-14 : dtype == DType::f64 ? DBL_MIN : FLT_MIN;
   if (std::abs(value) < smallest_normal) return with_local_error(Budget(value), std::abs(value), ErrorKind::arithmetic);
   // An f64 parameter of a narrower layer is rounded on its way in.
-  if (dtype == DType::f64 && !assumed().is_f64 && std::isfinite(value)) return with_storage_error(Budget(value), DType::f32);
+  if (dtype == DType::f64 && !assumed().is_f64 && std::isfinite(value))
+    return with_storage_error(Budget(value), DType::f32);
   return Budget(value);
 }
 
@@ -135,7 +136,8 @@ Budget operator/(const Budget& a, const Budget& b) {
   if (a.is_lost() || b.is_lost() || b.tolerance >= std::abs(b.value) / 2) return lost(value);
   if (!are_finite(a, b)) return special_product(value, a, b);
   int exponent = 0;
-  if (are_exact(a, b) && is_normal_number(value) && std::abs(std::frexp(b.value, &exponent)) == 0.5) return Budget(value);
+  if (are_exact(a, b) && is_normal_number(value) && std::abs(std::frexp(b.value, &exponent)) == 0.5)
+    return Budget(value);
   const double nearest_divisor = b.value - std::copysign(b.tolerance, b.value);
   return with_local_error(depending_on(value, 1 / nearest_divisor, a, -value / nearest_divisor, b),
                           4 * precision().unit * std::abs(value) + precision().tiny, ErrorKind::arithmetic);

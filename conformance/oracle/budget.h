@@ -31,7 +31,8 @@ struct Budget {
 // What Budget arithmetic on this thread assumes of the backend.
 struct Arithmetic {
   bool is_f64 = false;  // Otherwise f32, also around 16-bit storage.
-  // Whether sums of small integers must be exact. An optimiser may move a later factor into a sum, and then they are not.
+  // Whether sums of small integers must be exact. An optimiser may move a later factor into a sum, and then they are
+  // not.
   bool exact_sums = true;
 };
 void assume(const Arithmetic& arithmetic);

@@ -28,7 +28,10 @@ std::vector<Tensor> values_of(const std::vector<const Expected*>& inputs) {
 class BudgetCall final : public reference::Call {
  public:
   BudgetCall(const Node& evaluated, const std::vector<const Expected*>& expected, const NodeAssumptions& assumptions)
-      : Call(evaluated, values_of(expected)), expected_(expected), assumptions_(assumptions), budgets_(outputs.size()) {}
+      : Call(evaluated, values_of(expected)),
+        expected_(expected),
+        assumptions_(assumptions),
+        budgets_(outputs.size()) {}
 
   void copy(size_t output, int64_t to, size_t input, int64_t from, int64_t count) override {
     Call::copy(output, to, input, from, count);
@@ -42,9 +45,11 @@ class BudgetCall final : public reference::Call {
   }
 
   void write(size_t output, std::vector<Integer> integers) override {
-    if (node.has_output(output) && std::any_of(integers.begin(), integers.end(), [](Integer i) { return !i.defined; })) {
+    if (node.has_output(output) &&
+        std::any_of(integers.begin(), integers.end(), [](Integer i) { return !i.defined; })) {
       for (const Integer& integer : integers) {
-        budgets_[output].push_back(integer.defined ? Budget(static_cast<double>(integer.value)) : reference::undefined<Budget>());
+        budgets_[output].push_back(integer.defined ? Budget(static_cast<double>(integer.value))
+                                                   : reference::undefined<Budget>());
       }
     }
     Call::write(output, std::move(integers));
@@ -85,7 +90,8 @@ class BudgetCall final : public reference::Call {
   }
 
   NodeExpectation result() && {
-    for (size_t i = 0; i < outputs.size(); ++i) result_.outputs.push_back({std::move(outputs[i]), std::move(budgets_[i])});
+    for (size_t i = 0; i < outputs.size(); ++i)
+      result_.outputs.push_back({std::move(outputs[i]), std::move(budgets_[i])});
     return std::move(result_);
   }
 
@@ -96,8 +102,9 @@ class BudgetCall final : public reference::Call {
 
   const std::vector<const Expected*>& expected_;
   const NodeAssumptions& assumptions_;
-  bool has_inexact_input_ = std::any_of(expected_.begin(), expected_.end(),
-                                        [](const Expected* input) { return input != nullptr && !input->budgets.empty(); });
+  bool has_inexact_input_ = std::any_of(expected_.begin(), expected_.end(), [](const Expected* input) {
+    return input != nullptr && !input->budgets.empty();
+  });
   std::map<size_t, std::vector<Budget>> promoted_;
   std::vector<std::vector<Budget>> budgets_;
   std::vector<Tensor> own_outputs_;
@@ -127,7 +134,8 @@ bool computes_in_f64(const Operands& inputs) {
 
 }  // namespace
 
-NodeExpectation expect_node(const Node& node, const std::vector<const Expected*>& inputs, const NodeAssumptions& assumptions) {
+NodeExpectation expect_node(const Node& node, const std::vector<const Expected*>& inputs,
+                            const NodeAssumptions& assumptions) {
   BudgetCall call(node, inputs, assumptions);
   if (node.is_empty()) return std::move(call).result();
   if (reference::is_exact(node)) {

@@ -27,6 +27,7 @@ struct NodeExpectation {
 };
 
 // Runs the reference's kernel for one node over Budget. `inputs` is null where the node's input is absent.
-NodeExpectation expect_node(const Node& node, const std::vector<const Expected*>& inputs, const NodeAssumptions& assumptions);
+NodeExpectation expect_node(const Node& node, const std::vector<const Expected*>& inputs,
+                            const NodeAssumptions& assumptions);
 
 }  // namespace assay

@@ -94,13 +94,15 @@ bool is_close(const Tensor& wanted, const Tensor& got, int64_t position) {
   const double relative = got.dtype() == DType::bf16 ? 0x1p-6 : 1e-3;
   const double target = wanted.real(position);
   const double value = got.real(position);
-  return same_class(value, target) || (std::isfinite(target) && std::abs(value - target) <= 1e-7 + relative * std::abs(target));
+  return same_class(value, target) ||
+         (std::isfinite(target) && std::abs(value - target) <= 1e-7 + relative * std::abs(target));
 }
 
 std::string describe_element(std::string_view name, const Expected& expected, const Tensor& got, int64_t position) {
   const double tolerance = expected.budgets.empty() ? 0 : expected.budgets[position].tolerance;
-  return text("{}{} expected {}{}, got {}", name, index_at(position, got.shape()), expected.values.element_text(position),
-              tolerance > 0 ? text(" +/- {:.2g}", tolerance) : "", got.element_text(position));
+  return text("{}{} expected {}{}, got {}", name, index_at(position, got.shape()),
+              expected.values.element_text(position), tolerance > 0 ? text(" +/- {:.2g}", tolerance) : "",
+              got.element_text(position));
 }
 
 }  // namespace assay

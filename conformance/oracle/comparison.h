@@ -9,10 +9,10 @@ namespace assay {
 
 // One tensor against what was expected of it. Both have the same type.
 struct Comparison {
-  int64_t wrong = 0;        // Elements outside their budget.
+  int64_t wrong = 0;  // Elements outside their budget.
   int64_t first_wrong = 0;
-  int64_t poisoned = 0;     // Wrong elements that still hold the poison.
-  double budget_used = 0;   // The largest error as a share of its tolerance, among the elements that have one.
+  int64_t poisoned = 0;    // Wrong elements that still hold the poison.
+  double budget_used = 0;  // The largest error as a share of its tolerance, among the elements that have one.
   // The root mean square of the errors of long dot products, in units of a typical one. 0 if there are too few.
   double typical_errors = 0;
 };

@@ -37,7 +37,8 @@ std::string names_of(ConventionSet set) {
 std::vector<ConventionSet> subsets_of(ConventionSet set) {
   std::vector<ConventionSet> subsets;
   for (uint64_t bits = set.to_ullong(); bits != 0; bits = (bits - 1) & set.to_ullong()) subsets.emplace_back(bits);
-  std::stable_sort(subsets.begin(), subsets.end(), [](ConventionSet a, ConventionSet b) { return a.count() < b.count(); });
+  std::stable_sort(subsets.begin(), subsets.end(),
+                   [](ConventionSet a, ConventionSet b) { return a.count() < b.count(); });
   return subsets;
 }
 
@@ -71,8 +72,9 @@ Verdict Judge::judge(size_t set, const Tensors& outputs, std::optional<std::byte
   if (std::optional<Verdict> mismatch = check_types(outputs, types_of(shared))) return *mismatch;
 
   const Tensors& inputs = case_.data[set].inputs;
-  const Verdict first = shared.used_observation ? judge_values(expect(graph, inputs, {.observed = outputs}), outputs, poison)
-                                                : judge_values(shared, outputs, poison);
+  const Verdict first = shared.used_observation
+                            ? judge_values(expect(graph, inputs, {.observed = outputs}), outputs, poison)
+                            : judge_values(shared, outputs, poison);
   if (first.status != Status::fail) return first;
 
   // The lanes are a statistical estimate, so a failure must stand under other noise too.
@@ -107,7 +109,8 @@ std::optional<Verdict> Judge::check_types(const Tensors& outputs, const TensorTy
   return std::nullopt;
 }
 
-Verdict Judge::judge_values(const Expectation& expectation, const Tensors& outputs, std::optional<std::byte> poison) const {
+Verdict Judge::judge_values(const Expectation& expectation, const Tensors& outputs,
+                            std::optional<std::byte> poison) const {
   Verdict verdict;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Expected& expected = expectation.outputs[i];

@@ -34,7 +34,8 @@ class Judge {
   };
 
   std::optional<reports::Verdict> check_types(const Tensors& outputs, const TensorTypes& types) const;
-  reports::Verdict judge_values(const Expectation& expectation, const Tensors& outputs, std::optional<std::byte> poison) const;
+  reports::Verdict judge_values(const Expectation& expectation, const Tensors& outputs,
+                                std::optional<std::byte> poison) const;
   reports::Verdict judge_by_stored_outputs(size_t set, const Tensors& outputs) const;
   std::optional<reports::Verdict> find_convention(size_t set, const Tensors& outputs) const;
 

@@ -6,8 +6,8 @@
 namespace assay::reference {
 
 struct Precision {
-  double unit;     // The relative error of one rounding.
-  double tiny;     // The smallest normal number: what flushing to zero costs.
+  double unit;  // The relative error of one rounding.
+  double tiny;  // The smallest normal number: what flushing to zero costs.
   double highest;
   double exact_integers;  // Up to here every integer exists.
 };

@@ -22,7 +22,8 @@ class Growth {
     const size_t wanted = draw_.one_of<size_t>({2, 3, 4, 5, 6, 8, 10, 14, 20, 28, most_nodes});
     // Starting with the subject lets it choose its own shapes.
     grow_to(draw_.percent(35) ? 0 : draw_.index(std::min(wanted, most_nodes - 6)));
-    for (int attempt = 0; !try_layer(subject, attempt < attempts_per_layer ? pick_data(subject) : OutputSlot{});) ++attempt;
+    for (int attempt = 0; !try_layer(subject, attempt < attempts_per_layer ? pick_data(subject) : OutputSlot{});)
+      ++attempt;
     grow_to(wanted);
     while (node_count() < 2) try_next_layer();
     expose_outputs();
@@ -48,7 +49,8 @@ class Growth {
   bool try_next_layer() {
     if (!tensors_.empty() && draw_.percent(50)) {
       const auto likely = likely_consumers(draft_.graph.layer(tensors_.back().layer).op.name());
-      if (!likely.empty()) return try_layer(*find_generator(likely[draw_.index(likely.size())]), tensors_.back(), false);
+      if (!likely.empty())
+        return try_layer(*find_generator(likely[draw_.index(likely.size())]), tensors_.back(), false);
     }
     const Generator& generator = generators()[draw_.index(generators().size())];
     return try_layer(generator, pick_data(generator));
@@ -59,7 +61,8 @@ class Growth {
     if (rank < 2 || !draw_.percent(transposes_)) return slot;
     const Layout to = draw_.one_of({Layout::channels_first, Layout::channels_last});
     const Layout from = to == Layout::channels_first ? Layout::channels_last : Layout::channels_first;
-    return draft_.builder.add(ops::Transpose{draw_.percent(50) ? draw_.permutation(rank) : layout_change(from, to, rank)}, {slot});
+    return draft_.builder.add(
+        ops::Transpose{draw_.percent(50) ? draw_.permutation(rank) : layout_change(from, to, rank)}, {slot});
   }
 
   DType fresh_dtype(const Generator& generator) {
@@ -103,7 +106,7 @@ class Growth {
   Draw& draw_;
   DType dtype_;
   ValueWatch watch_;
-  int64_t transposes_;     // The chance, in percent, of one before and after each layer.
+  int64_t transposes_;  // The chance, in percent, of one before and after each layer.
   Sketch::Slots results_;
   Sketch::Slots tensors_;  // The results that further layers may read.
 };

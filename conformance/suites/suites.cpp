@@ -35,7 +35,9 @@ Case draw_case(const CaseKey& key, Draw& draw) {
 
 }  // namespace
 
-std::string CaseKey::id() const { return text("{}/{}/{}", suite_names[static_cast<size_t>(suite)], generator->op, index); }
+std::string CaseKey::id() const {
+  return text("{}/{}/{}", suite_names[static_cast<size_t>(suite)], generator->op, index);
+}
 
 DType CaseKey::dtype() const {
   const DTypeSet allowed = suite_dtypes(suite, *generator);

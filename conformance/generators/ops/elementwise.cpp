@@ -33,7 +33,9 @@ std::pair<Values, Values> integer_operands(Function function, DType dtype) {
 void binary(Sketch& s, const ops::Binary& op) {
   const bool divides = op.function == Function::div;
   const Values first = s.numbers();
-  const Values second = !divides ? s.numbers() : s.is_in_graph() ? Values::magnitudes(0.5, 2) : Values::magnitudes(1e-2, 1e2);
+  const Values second = !divides          ? s.numbers()
+                        : s.is_in_graph() ? Values::magnitudes(0.5, 2)
+                                          : Values::magnitudes(1e-2, 1e2);
   const auto [left, right] = is_float(s.dtype) ? std::pair(first, second) : integer_operands(op.function, s.dtype);
 
   // Another layer's output may be near zero, so it is no divisor.
@@ -44,7 +46,8 @@ void binary(Sketch& s, const ops::Binary& op) {
     return;
   }
   const Shape shape = draw_partner(s.draw, s.shape(data));
-  const OutputSlot other = divides ? s.parameter(shape, data_is_right ? left : right) : s.operand(shape, data_is_right ? left : right);
+  const OutputSlot other =
+      divides ? s.parameter(shape, data_is_right ? left : right) : s.operand(shape, data_is_right ? left : right);
   s.emit(op, data_is_right ? Sketch::Slots{other, data} : Sketch::Slots{data, other});
 }
 
@@ -71,7 +74,8 @@ ops::Constant constant_in_any_form(Sketch& s, const Tensor& value) {
   }
   if (value.dtype() != DType::f32) return {.value = value};
   const std::vector<double> reals = value.reals();
-  return rank == 0 ? ops::Constant{.value_float = reals[0]} : ops::Constant{.value_floats = Floats(reals.begin(), reals.end())};
+  return rank == 0 ? ops::Constant{.value_float = reals[0]}
+                   : ops::Constant{.value_floats = Floats(reals.begin(), reals.end())};
 }
 
 // Alone it would be folded away, so it meets run-time data in a second layer.
@@ -88,8 +92,10 @@ void constant(Sketch& s) {
 
 Generators elementwise_generators() {
   Generators all{{"Clip", clip}, {"Constant", constant, dtypes::all}};
-  for (const ops::Unary& op : ops::Unary::family()) all.push_back({op.schema().name, [op](Sketch& s) { unary(s, op); }});
-  for (const ops::Binary& op : ops::Binary::family()) all.push_back({op.schema().name, [op](Sketch& s) { binary(s, op); }});
+  for (const ops::Unary& op : ops::Unary::family())
+    all.push_back({op.schema().name, [op](Sketch& s) { unary(s, op); }});
+  for (const ops::Binary& op : ops::Binary::family())
+    all.push_back({op.schema().name, [op](Sketch& s) { binary(s, op); }});
   return all;
 }
 

@@ -30,7 +30,9 @@ void concat(Sketch& s) {
   const size_t axis = s.draw.index(shape.size());
   const int64_t extent = shape[axis];
   const Sketch::Slots inputs = draw_inputs(s, data, [&] {
-    shape[axis] = s.draw.percent(45) ? extent : s.draw.percent(10) ? 0 : s.draw.between(1, std::min<int64_t>(extent, 16) + 1);
+    shape[axis] = s.draw.percent(45)   ? extent
+                  : s.draw.percent(10) ? 0
+                                       : s.draw.between(1, std::min<int64_t>(extent, 16) + 1);
     return shape;
   });
   s.emit(ops::Concat{s.draw.spelling_of(static_cast<int64_t>(axis), shape.size())}, inputs);

@@ -17,7 +17,9 @@ Values draw_weight_values(Sketch& s, const ops::SequenceSizes& size) {
 }
 
 // Now and then large enough to overflow a careless sigmoid or tanh.
-Values draw_x_values(Sketch& s) { return !s.is_in_graph() && s.draw.percent(7) ? Values::magnitudes(0.1, 300) : Values::normal(); }
+Values draw_x_values(Sketch& s) {
+  return !s.is_in_graph() && s.draw.percent(7) ? Values::magnitudes(0.1, 300) : Values::normal();
+}
 
 struct Sequence {
   OutputSlot x;
@@ -26,7 +28,8 @@ struct Sequence {
 
 // In a graph, `size` takes the extents of the data.
 Sequence draw_sequence(Sketch& s, ops::SequenceSizes& size, bool is_dynamic) {
-  const Shape proposal = size.batch_major ? Shape{size.batch, size.steps, size.input} : Shape{size.steps, size.batch, size.input};
+  const Shape proposal =
+      size.batch_major ? Shape{size.batch, size.steps, size.input} : Shape{size.steps, size.batch, size.input};
   const Values values = draw_x_values(s);
   if (is_dynamic && !s.is_in_graph() && s.draw.percent(40)) {
     const Samples lengths = draw_lengths(s, DType::i32, size.batch, size.steps);

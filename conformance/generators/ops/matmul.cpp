@@ -18,7 +18,8 @@ Ints draw_sizes(Sketch& s, size_t batch_rank) {
   if (element_count(sizes) / std::max<int64_t>(1, sizes[batch_rank + 1]) > 16384 && s.size != SizeClass::huge) {
     std::swap(*std::max_element(sizes.begin(), sizes.end()), sizes[batch_rank + 1]);
   }
-  if (s.size == SizeClass::tiny && s.draw.percent(20)) sizes[batch_rank] = sizes[batch_rank + 2] = sizes[batch_rank + 1];
+  if (s.size == SizeClass::tiny && s.draw.percent(20))
+    sizes[batch_rank] = sizes[batch_rank + 2] = sizes[batch_rank + 1];
   return sizes;
 }
 
@@ -29,11 +30,14 @@ float draw_factor(Sketch& s, float rare) {
 }
 
 void gemm(Sketch& s) {
-  const ops::Gemm op{.alpha = draw_factor(s, s.is_in_graph() ? 1 : 0), .beta = draw_factor(s, 0),
-                     .transpose_a = s.draw.percent(35), .transpose_b = s.draw.percent(45)};
+  const ops::Gemm op{.alpha = draw_factor(s, s.is_in_graph() ? 1 : 0),
+                     .beta = draw_factor(s, 0),
+                     .transpose_a = s.draw.percent(35),
+                     .transpose_b = s.draw.percent(45)};
   const ProductValues values(s);
   const Ints sizes = draw_sizes(s, 0);
-  const OutputSlot a = s.data(op.transpose_a ? Shape{sizes[1], sizes[0]} : Shape{sizes[0], sizes[1]}, values.data(sizes[1]));
+  const OutputSlot a =
+      s.data(op.transpose_a ? Shape{sizes[1], sizes[0]} : Shape{sizes[0], sizes[1]}, values.data(sizes[1]));
   const int64_t m = s.shape(a)[op.transpose_a ? 1 : 0];
   const int64_t k = s.shape(a)[op.transpose_a ? 0 : 1];
   const int64_t n = sizes[2];
@@ -59,7 +63,9 @@ void matmul(Sketch& s) {
   Shape other{k};
   if (s.draw.percent(88)) {
     const Shape batch(shape.begin(), shape.begin() + static_cast<int64_t>(batch_rank));
-    other = s.draw.percent(30) ? Shape{} : s.size == SizeClass::tiny ? draw_partner(s.draw, batch) : draw_narrower(s.draw, batch);
+    other = s.draw.percent(30)          ? Shape{}
+            : s.size == SizeClass::tiny ? draw_partner(s.draw, batch)
+                                        : draw_narrower(s.draw, batch);
     other.insert(other.end(), {data_is_right ? free_extent : k, data_is_right ? k : free_extent});
   }
   const OutputSlot weights = s.operand(other, values.weights(k));

@@ -24,7 +24,8 @@ void batch_normalization(Sketch& s) {
     return all_constant ? s.draft.constant(samples[0]) : s.parameter(samples);
   };
   s.emit(op, {x, parameter(Values::magnitudes(0.5, 2)), parameter(Values::normal()),
-              parameter(Values::normal(spread / 2, centre)), parameter(Values::uniform(spread * spread / 2, 2 * spread * spread))});
+              parameter(Values::normal(spread / 2, centre)),
+              parameter(Values::uniform(spread * spread / 2, 2 * spread * spread))});
 }
 
 void softmax(Sketch& s) {

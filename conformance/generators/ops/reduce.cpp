@@ -41,7 +41,8 @@ void reduce(Sketch& s, ops::Reduce op) {
 
 Generators reduce_generators() {
   Generators all;
-  for (const ops::Reduce& op : ops::Reduce::family()) all.push_back({op.schema().name, [op](Sketch& s) { reduce(s, op); }});
+  for (const ops::Reduce& op : ops::Reduce::family())
+    all.push_back({op.schema().name, [op](Sketch& s) { reduce(s, op); }});
   return all;
 }
 

@@ -68,7 +68,11 @@ void unsqueeze(Sketch& s) {
 }  // namespace
 
 Generators reshape_generators() {
-  return {{"Identity", identity}, {"Transpose", transpose}, {"Reshape", reshape}, {"Squeeze", squeeze}, {"Unsqueeze", unsqueeze}};
+  return {{"Identity", identity},
+          {"Transpose", transpose},
+          {"Reshape", reshape},
+          {"Squeeze", squeeze},
+          {"Unsqueeze", unsqueeze}};
 }
 
 }  // namespace assay

@@ -34,7 +34,8 @@ Range draw_range(Sketch& s, int64_t extent, bool has_steps, int64_t farthest) {
   const int64_t high = s.draw.percent(45) ? extent - 1 : s.draw.between(low, extent - 1);
   int64_t start = step > 0 ? low : high;
   if (start == (step > 0 ? 0 : extent - 1) && s.draw.percent(25)) start += step > 0 ? -1 : 1;
-  return {spell_bound(s.draw, start, extent, farthest), spell_bound(s.draw, step > 0 ? high + 1 : low - 1, extent, farthest), step};
+  return {spell_bound(s.draw, start, extent, farthest),
+          spell_bound(s.draw, step > 0 ? high + 1 : low - 1, extent, farthest), step};
 }
 
 void slice(Sketch& s) {
@@ -64,7 +65,8 @@ std::pair<int64_t, int64_t> draw_amounts(Draw& draw, ops::Pad::Mode mode, int64_
   int64_t kept = extent;
   std::array<int64_t, 2> amounts{};
   for (int64_t& amount : amounts) {
-    if (crops && kept > 1 && draw.percent(35)) amount = -draw.between(1, std::min<int64_t>(3, kept - (repeats ? 1 : 0)));
+    if (crops && kept > 1 && draw.percent(35))
+      amount = -draw.between(1, std::min<int64_t>(3, kept - (repeats ? 1 : 0)));
     kept += amount;
   }
   // Reflecting or wrapping more than once is valid, but unusual.

@@ -47,7 +47,8 @@ ops::Window draw_window(Sketch& s, const Shape& image, bool reads_input) {
   for (size_t i = 0; i < count; ++i) {
     // A huge tensor is there for its one long axis, and must not grow along the others.
     const bool stays_flat = s.size == SizeClass::huge && image[i + 2] == 1;
-    const ops::WindowAxis axis = draw_axis(s.draw, stays_flat ? WindowStyle{} : style, image[i + 2], stays_flat ? 1 : longest_kernel);
+    const ops::WindowAxis axis =
+        draw_axis(s.draw, stays_flat ? WindowStyle{} : style, image[i + 2], stays_flat ? 1 : longest_kernel);
     window.kernel_shape.push_back(axis.kernel);
     window.strides.push_back(axis.stride);
     window.dilations.push_back(axis.dilation);
@@ -116,7 +117,8 @@ void global_average_pool(Sketch& s) { s.emit(ops::GlobalAveragePool{}, {pooled_d
 }  // namespace
 
 Generators window_generators() {
-  return {{"Conv", conv}, {"MaxPool", max_pool}, {"AveragePool", average_pool}, {"GlobalAveragePool", global_average_pool}};
+  return {
+      {"Conv", conv}, {"MaxPool", max_pool}, {"AveragePool", average_pool}, {"GlobalAveragePool", global_average_pool}};
 }
 
 }  // namespace assay
