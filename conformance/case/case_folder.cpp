@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "conformance/case/drawn_inputs.h"
 #include "engine/base/file.h"
 #include "engine/model/onnx.h"
 
@@ -49,16 +48,16 @@ std::vector<DataSet> load_data(const fs::path& folder, const Model& model) {
   return data;
 }
 
-std::vector<DataSet> draw_data(const fs::path& model_path, const Model& model, uint64_t seed) {
+std::vector<DataSet> draw_data(const fs::path& model_path, const Model& model, uint64_t seed,
+                               const InputChoices& choices) {
   Random random(seed);
   std::vector<DataSet> data(2);
   try {
-    for (DataSet& set : data) {
-      for (const Model::Value& input : model.inputs) set.inputs.push_back(draw_input(input, random));
-    }
+    for (DataSet& set : data) set.inputs = make_inputs(model, choices, random);
   } catch (const BadInput& error) {
     throw BadInput(text("{}: {}", model_path.string(), error.what()));
   }
+  if (data[0].inputs == data[1].inputs) data.pop_back();
   return data;
 }
 
@@ -83,15 +82,15 @@ std::vector<fs::path> find_models(const fs::path& path) {
   return models;
 }
 
-Case load_case(const fs::path& model_path, uint64_t seed) {
+Case load_case(const fs::path& model_path, uint64_t seed, const InputChoices& choices) {
   const fs::path folder = model_path.has_parent_path() ? model_path.parent_path() : ".";
   Case loaded{.id = (is_case_model(model_path) ? folder : model_path).string(),
               .suite = std::string(file_suite),
               .onnx = read_file(model_path)};
   try {
     const Model model = load_model(model_path);
-    if (is_case_model(model_path)) loaded.data = load_data(folder, model);
-    if (loaded.data.empty()) loaded.data = draw_data(model_path, model, seed);
+    if (is_case_model(model_path) && choices.empty()) loaded.data = load_data(folder, model);
+    if (loaded.data.empty()) loaded.data = draw_data(model_path, model, seed, choices);
     if (!loaded.data[0].inputs.empty()) loaded.dtype = loaded.data[0].inputs[0].dtype();
   } catch (const Unsupported& error) {
     loaded.unreadable = Refusal{error.why(), error.what()};

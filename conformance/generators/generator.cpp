@@ -41,8 +41,8 @@ const Generators& generators() {
 }
 
 const Generator* find_generator(std::string_view op) {
-  const auto found =
-      std::find_if(generators().begin(), generators().end(), [&](const Generator& g) { return g.op == op; });
+  const auto found = std::find_if(generators().begin(), generators().end(),
+                                  [&](const Generator& g) { return equal_ignoring_case(g.op, op); });
   return found == generators().end() ? nullptr : &*found;
 }
 

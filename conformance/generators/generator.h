@@ -20,7 +20,7 @@ using Generators = std::vector<Generator>;
 
 // One for each operator in the catalog, ordered by name.
 const Generators& generators();
-// Null if there is none.
+// In any letter case. Null if there is none.
 const Generator* find_generator(std::string_view op);
 
 }  // namespace assay

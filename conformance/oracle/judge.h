@@ -16,8 +16,8 @@ class Judge {
   explicit Judge(Case judged);
 
   const Case& judged() const { return case_; }
-  // Typed for the first data set. Null if the reference lacks one of its operators.
-  const Graph* graph() const { return sets_.empty() ? nullptr : &sets_[0].graph; }
+  // Typed for a data set. Null if the reference lacks one of its operators.
+  const Graph* graph(size_t set = 0) const { return sets_.empty() ? nullptr : &sets_[set].graph; }
   // Whether even a right answer would be inconclusive.
   bool is_vacuous() const;
 

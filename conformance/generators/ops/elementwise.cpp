@@ -61,8 +61,8 @@ void clip(Sketch& s) {
     high = Values::whole(6, 6);
   }
   if (!s.is_in_graph() && s.draw.percent(8)) std::swap(low, high);
-  const OutputSlot min = s.draw.percent(75) ? s.parameter({}, low) : OutputSlot{};
-  const OutputSlot max = s.draw.percent(75) ? s.parameter({}, high) : OutputSlot{};
+  const OutputSlot min = s.draw.percent(75) ? s.parameter(Shape{}, low) : OutputSlot{};
+  const OutputSlot max = s.draw.percent(75) ? s.parameter(Shape{}, high) : OutputSlot{};
   s.emit(ops::Clip{}, {x, min, max});
 }
 

@@ -94,7 +94,7 @@ void pad(Sketch& s) {
   }
   const bool has_value = mode == ops::Pad::Mode::constant && s.draw.percent(55);
   const DType axes_dtype = s.draw.percent(25) ? DType::i32 : DType::i64;
-  s.emit(ops::Pad{mode}, {data, s.setting(pads), has_value ? s.parameter({}, s.bits()) : OutputSlot{},
+  s.emit(ops::Pad{mode}, {data, s.setting(pads), has_value ? s.parameter(Shape{}, s.bits()) : OutputSlot{},
                           has_axes ? s.setting(s.draw.spelling_of(axes, rank), axes_dtype) : OutputSlot{}});
 }
 

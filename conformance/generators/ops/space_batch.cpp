@@ -29,7 +29,7 @@ void space_to_batch(Sketch& s) {
     op.pads.insert(op.pads.end(), {before, total - before});
   }
   if (are_zero(op.pads) && s.draw.percent(50)) op.pads.clear();
-  s.emit(op, {data, s.draw.percent(40) ? s.parameter({}, s.bits()) : OutputSlot{}});
+  s.emit(op, {data, s.draw.percent(40) ? s.parameter(Shape{}, s.bits()) : OutputSlot{}});
 }
 
 void batch_to_space(Sketch& s) {

@@ -1,0 +1,89 @@
+#include "conformance/command/check.h"
+
+#include <atomic>
+#include <csignal>
+
+#include "conformance/command/check_setup.h"
+#include "conformance/command/progress.h"
+#include "conformance/command/summary.h"
+#include "conformance/command/terminal.h"
+#include "conformance/runner/recorder.h"
+
+namespace assay {
+namespace {
+
+std::atomic<bool> interrupted;
+
+// The cases under way are finished first. A second signal ends the process at once.
+void stop_on_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int /*signal*/) { interrupted = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+void say_result(const reports::Result& result) {
+  const reports::Verdict& verdict = result.verdict;
+  say(text("{} on {}: {}{}{}", result.case_id, result.backend, name_of(verdict.status),
+           verdict.reason.empty() ? "" : ", ", verdict.reason));
+  if (verdict.median_tolerance > 0) {
+    say(text("  the largest error is {:.2g} of its budget; the median tolerance is {:.2g}", verdict.budget_used,
+             verdict.median_tolerance));
+  }
+}
+
+// Returns the seconds that it took.
+double run_cases(const CheckOptions& options, CasePlan& plan, Runner& runner, Recorder& recorder) {
+  const bool is_single = plan.size() == 1;
+  Progress progress(plan.size(), options.seconds);
+  const auto collect = [&](Checked checked) {
+    for (size_t i = 0; is_single && i < checked.results.size(); ++i) say_result(checked.results[i]);
+    recorder.record(std::move(checked));
+    if (!is_single) progress.count_case(recorder.report().findings.size());
+  };
+  runner.run(plan, collect, [&] { return interrupted || (options.seconds && progress.seconds() >= *options.seconds); });
+  return progress.seconds();
+}
+
+ExitStatus conclude(const reports::Report& report) {
+  if (!report.complete) {
+    note("interrupted; the report is partial");
+    return ExitStatus::incomplete;
+  }
+  bool failed = !report.findings.empty();
+  for (const reports::BackendReport& backend : report.backends) {
+    const reports::Counts& counts = backend.summary;
+    if (counts.total() == 0 ||
+        counts[reports::Status::pass] + counts[reports::Status::convention] + counts.failures() > 0)
+      continue;
+    note(text("{} passed no case; results.jsonl has the reasons", backend.label));
+    failed = true;
+  }
+  return failed ? ExitStatus::failed : ExitStatus::clean;
+}
+
+}  // namespace
+
+ExitStatus check_command(const CheckOptions& options) {
+  CheckSetup setup = set_up_check(options);
+  Runner runner(setup.runner);
+  stop_on_signals();
+  Recorder recorder(setup.out, {.command = options.command, .seed = options.seed}, runner.targets());
+
+  double seconds = 0;
+  try {
+    seconds = run_cases(options, setup.plan, runner, recorder);
+  } catch (const std::exception&) {
+    recorder.finish(false);
+    throw;
+  }
+  recorder.finish(!interrupted);
+
+  const reports::Report& report = recorder.report();
+  say_summary(report, setup.out);
+  say(text("\n{} findings in {} cases, seed {}, {:.1f} s. Report: {}", report.findings.size(),
+           report.backends.front().summary.total(), report.seed, seconds, (setup.out / "report.json").string()));
+  return conclude(report);
+}
+
+}  // namespace assay

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "conformance/case/drawn_inputs.h"
+#include "conformance/command/exit_status.h"
+
+namespace assay {
+
+// The options of `assay check`, as typed.
+struct CheckOptions {
+  Strings command;
+  std::vector<std::filesystem::path> paths;
+  Strings backends;
+  Strings ops;
+  Strings dtypes;
+  Strings suites;
+  uint64_t seed = 0;
+  std::optional<int64_t> cases;
+  std::optional<double> seconds;
+  int jobs = 1;
+  std::string shard = "1/1";
+  double timeout_seconds = 10;
+  std::optional<std::filesystem::path> out;
+  std::string case_id;
+  bool in_process = false;
+  InputChoices inputs;
+};
+
+ExitStatus check_command(const CheckOptions& options);
+
+}  // namespace assay

@@ -1,0 +1,150 @@
+// The one file that includes CLI11, which is slow to compile.
+#include <sched.h>
+#include <CLI/CLI.hpp>
+
+#include "conformance/command/check.h"
+#include "conformance/command/list.h"
+#include "conformance/command/run.h"
+#include "conformance/command/terminal.h"
+#include "engine/base/version.h"
+
+namespace assay {
+namespace {
+
+int available_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+// One value each time, so that a path may follow.
+CLI::Option* add_repeatable(CLI::App& command, const std::string& name, Strings& values, const std::string& type,
+                            const std::string& help) {
+  return command.add_option(name, values, help)->allow_extra_args(false)->type_name(type);
+}
+
+template <class Seconds>
+CLI::Option* add_duration(CLI::App& command, const std::string& name, Seconds& seconds, const std::string& help) {
+  const std::map<std::string, double> units{{"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}};
+  return command.add_option(name, seconds, help)
+      ->transform(CLI::AsNumberWithUnit(units).description(""))
+      ->check(CLI::Range(1e-3, 1e8).description(""))
+      ->type_name("DURATION");
+}
+
+void add_seed(CLI::App& command, uint64_t& seed) {
+  command.add_option("--seed", seed, "Decides all that is drawn at random (default 0)")
+      ->check(CLI::NonNegativeNumber.description(""))
+      ->type_name("N");
+}
+
+void add_input_options(CLI::App& command, InputChoices& inputs) {
+  add_repeatable(command, "--input", inputs.files, "[NAME=]FILE",
+                 "A model's input, as .pb or .npy; the rest are drawn");
+  add_repeatable(command, "--dim", inputs.dimensions, "SYMBOL=N", "The extent of a symbolic dimension");
+  add_repeatable(command, "--range", inputs.ranges, "NAME=LOW:HIGH", "The bounds of a drawn input");
+}
+
+void add_check_options(CLI::App& command, CheckOptions& options) {
+  const CLI::Validator positive = CLI::Range(int64_t{1}, int64_t{1} << 40).description("");
+  CLI::Option* paths =
+      command.add_option("PATH", options.paths, "ONNX test folders or models, in place of the generated suites")
+          ->type_name("");
+  add_repeatable(command, "--backend", options.backends, "SPEC",
+                 "What to check (default: every built-in backend); see `assay list backends`");
+  add_repeatable(command, "--op", options.ops, "NAME", "Only this operator's cases")->delimiter(',');
+  add_repeatable(command, "--dtype", options.dtypes, "TYPE", "Only cases of this element type, such as f32")
+      ->delimiter(',');
+  add_repeatable(command, "--suite", options.suites, "NAME", "Only this suite: layer or graph")
+      ->delimiter(',')
+      ->excludes(paths);
+  add_seed(command, options.seed);
+  CLI::Option* cases = command.add_option("--cases", options.cases, "Cases for each suite and operator")
+                           ->check(positive)
+                           ->type_name("N");
+  add_duration(command, "--time", options.seconds, "Go on for this long, such as 10m")->excludes(cases);
+  command.add_option("--jobs", options.jobs, "Cases at a time (default: one for each core)")
+      ->check(CLI::Range(1, 4096).description(""))
+      ->type_name("N");
+  command.add_option("--shard", options.shard, "Run part I of N, counted from 1")->type_name("I/N");
+  add_duration(command, "--timeout", options.timeout_seconds, "For each prepare and each run (default 10s)");
+  command.add_option("--out", options.out, "Where the report goes (default assay-out)")->type_name("DIR");
+  command.add_option("--case", options.case_id, "Rerun one generated case, such as layer/LSTM/17")
+      ->type_name("ID")
+      ->excludes(paths);
+  command.add_flag("--in-process", options.in_process, "Run built-in backends without a worker, for a debugger");
+  add_input_options(command, options.inputs);
+}
+
+void add_check(CLI::App& app, CheckOptions& options, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("check", "Check backends against the oracle");
+  add_check_options(command, options);
+  command.footer(
+      "Examples:\n"
+      "  assay check --backend onnxruntime --op LSTM --time 1m\n"
+      "  assay check assay-out/findings/lstm-7f3a21 --backend python:mine.py\n\n"
+      "Exit status: 0 nothing new failed, 1 something did, 2 bad usage or input, 3 the run is incomplete.");
+  command.callback([&] { status = check_command(options); });
+}
+
+void add_run(CLI::App& app, RunOptions& options, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("run", "Run a model on the engine: outputs, profile, DOT");
+  command.add_option("MODEL", options.model, "An ONNX model")->required()->type_name("");
+  command.add_option("--backend", options.backend, "Built-in backends, such as onednn+reference (default reference)")
+      ->type_name("SPEC");
+  add_input_options(command, options.inputs);
+  add_seed(command, options.seed);
+  command.add_option("--out", options.out, "Where the files go (default assay-out/run)")->type_name("DIR");
+  command.add_option("--format", options.format, "Of the outputs (default pb)")
+      ->transform(CLI::IsMember({"pb", "npy"}, CLI::ignore_case))
+      ->type_name("");
+  command.add_flag("--detailed", options.detailed, "Show the primitives inside each layer");
+  command.add_flag("--dot", options.dot, "Write the graph before and after the passes");
+  command.footer("Example:\n  assay run model.onnx --backend onednn --input x=image.npy --format npy --dot");
+  command.callback([&] { status = run_command(options); });
+}
+
+void add_list(CLI::App& app, Strings& topics, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("list", "List backends, devices, operators, rules and conventions");
+  command.add_option("TOPIC", topics, "Only these of them")->type_name("");
+  command.callback([&] { status = list_command(topics); });
+}
+
+ExitStatus dispatch(int argc, char** argv) {
+  CLI::App app("Assay finds the layers that an inference backend computes wrongly.", "assay");
+  app.set_version_flag("--version", text("assay {}", assay_version()));
+  app.require_subcommand(0, 1);
+
+  ExitStatus status = ExitStatus::clean;
+  CheckOptions check{.command = {argv + 1, argv + argc}, .jobs = available_cores()};
+  RunOptions run;
+  Strings topics;
+  add_check(app, check, status);
+  add_run(app, run, status);
+  add_list(app, topics, status);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? ExitStatus::clean : ExitStatus::bad_input;
+  }
+  if (!app.get_subcommands().empty()) return status;
+  std::cerr << app.help();
+  return ExitStatus::bad_input;
+}
+
+}  // namespace
+}  // namespace assay
+
+int main(int argc, char** argv) {
+  using namespace assay;
+  try {
+    return static_cast<int>(dispatch(argc, argv));
+  } catch (const BadInput& error) {
+    note(error.what());
+    return static_cast<int>(ExitStatus::bad_input);
+  } catch (const std::logic_error& error) {
+    note(text("internal error: {}", error.what()));
+  } catch (const std::exception& error) {
+    note(error.what());
+  }
+  return static_cast<int>(ExitStatus::incomplete);
+}

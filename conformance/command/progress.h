@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+namespace assay {
+
+// On standard error: a bar on a terminal, and elsewhere a line a minute, so that a CI log shows signs of life.
+class Progress {
+ public:
+  // With neither, it only counts.
+  Progress(std::optional<int64_t> total_cases, std::optional<double> total_seconds);
+  Progress(const Progress&) = delete;
+  ~Progress();
+
+  void count_case(size_t findings);
+  double seconds() const;
+
+ private:
+  std::optional<int64_t> total_cases_;
+  std::optional<double> total_seconds_;
+  bool is_terminal_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double next_shown_;
+  int64_t cases_ = 0;
+};
+
+}  // namespace assay

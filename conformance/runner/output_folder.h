@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+
+#include "backends/worker/descriptor.h"
+#include "conformance/case/case.h"
+#include "reports/report.h"
+
+namespace assay {
+
+// The folder of --out, held by one run at a time. Only what an earlier run wrote there is ever removed.
+// A write that fails throws std::system_error.
+class OutputFolder {
+ public:
+  // BadInput if it cannot be made, or another run holds it.
+  explicit OutputFolder(std::filesystem::path path);
+
+  void append(const reports::Result& result);
+  // Returns its folder, relative to the report.
+  std::string save_repro(std::string_view finding_id, const Case& repro) const;
+  void write(const reports::Report& report);
+
+ private:
+  void remove_earlier_run() const;
+  void check_results() const;
+
+  std::filesystem::path path_;
+  Descriptor lock_;
+  std::ofstream results_;
+};
+
+// `out`, or a folder inside it if a run there would overwrite one of these files.
+std::filesystem::path folder_that_spares(std::filesystem::path out, const std::vector<std::filesystem::path>& files);
+
+}  // namespace assay

@@ -1,0 +1,145 @@
+#include "conformance/runner/runner.h"
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "backends/worker/builtin.h"
+#include "backends/worker/remote_runtime.h"
+
+namespace assay {
+namespace {
+
+// How far the jobs may run ahead of a slow case. This bounds the memory of a run.
+constexpr int64_t reorder_window = 2048;
+
+reports::Result result_of(const Case& checked, const Target& target, const Trial& trial) {
+  return {.case_id = checked.id,
+          .suite = checked.suite,
+          .op = checked.op,
+          .variant = checked.variant,
+          .dtype = checked.dtype ? std::string(printable(*checked.dtype)) : "",
+          .ops = checked.ops,
+          .backend = target.spec.label,
+          .verdict = trial.verdict,
+          .implementations = trial.implementations,
+          .expanded = trial.delivery.expanded};
+}
+
+Checked check(const Ticket& ticket, std::vector<Target>& targets) {
+  Checked checked{.judge = ticket.open()};
+  bool has_failure = false;
+  for (Target& target : targets) {
+    Trial trial = try_case(*checked.judge, target);
+    has_failure = has_failure || reports::is_failure(trial.verdict.status);
+    checked.results.push_back(result_of(checked.judge->judged(), target, trial));
+    checked.deliveries.push_back(std::move(trial.delivery));
+  }
+  return has_failure ? std::move(checked) : Checked{std::move(checked.results)};
+}
+
+// For the exception in flight: anything but the user's mistake or a lost worker is Assay's own bug.
+std::exception_ptr error_in(const Ticket& ticket) {
+  try {
+    throw;
+  } catch (const BadInput&) {
+    return std::current_exception();
+  } catch (const WorkerLost&) {
+    return std::current_exception();
+  } catch (const std::exception& error) {
+    return std::make_exception_ptr(std::logic_error(text("in the case {}: {}", ticket.id, error.what())));
+  }
+}
+
+// Hands out the plan's cases, and puts what comes back in order again.
+class Queue {
+ public:
+  Queue(CasePlan& plan, const std::function<void(Checked)>& collect, const std::function<bool()>& should_stop)
+      : plan_(plan), collect_(collect), should_stop_(should_stop) {}
+
+  void work(std::vector<Target>& targets) {
+    while (const auto taken = take()) {
+      const auto& [position, ticket] = *taken;
+      std::optional<Checked> checked;
+      try {
+        checked = check(ticket, targets);
+      } catch (const std::exception&) {
+        fail(error_in(ticket));
+        return;
+      }
+      hand_in(position, std::move(*checked));
+    }
+  }
+
+  void fail(const std::exception_ptr& error) {
+    const std::lock_guard lock(mutex_);
+    if (!error_) error_ = error;
+    moved_on_.notify_all();
+  }
+
+  void rethrow() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  std::optional<std::pair<int64_t, Ticket>> take() {
+    std::unique_lock lock(mutex_);
+    moved_on_.wait(lock, [&] { return error_ || taken_ - collected_ < reorder_window; });
+    std::optional<Ticket> ticket = error_ || should_stop_() ? std::nullopt : plan_.next();
+    if (!ticket) return std::nullopt;
+    return std::pair(taken_++, std::move(*ticket));
+  }
+
+  void hand_in(int64_t position, Checked checked) {
+    const std::lock_guard lock(mutex_);
+    waiting_.emplace(position, std::move(checked));
+    for (; waiting_.contains(collected_); ++collected_) collect_(std::move(waiting_.extract(collected_).mapped()));
+    moved_on_.notify_all();
+  }
+
+  CasePlan& plan_;
+  const std::function<void(Checked)>& collect_;
+  const std::function<bool()>& should_stop_;
+  std::mutex mutex_;
+  std::condition_variable moved_on_;
+  std::map<int64_t, Checked> waiting_;
+  int64_t taken_ = 0;
+  int64_t collected_ = 0;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+Runner::Runner(RunnerOptions options) : options_(std::move(options)), first_targets_(open_targets()) {}
+
+std::vector<Target> Runner::open_targets() const {
+  std::vector<Target> targets;
+  targets.reserve(options_.backends.size());
+  for (const BackendSpec& spec : options_.backends) {
+    targets.emplace_back(spec, options_.in_process ? open_runtime(spec) : start_worker(spec, options_.timeout));
+  }
+  return targets;
+}
+
+void Runner::run(CasePlan& plan, const std::function<void(Checked)>& collect,
+                 const std::function<bool()>& should_stop) {
+  Queue queue(plan, collect, should_stop);
+  const auto job = [&](bool is_first) {
+    try {
+      std::vector<Target> own_targets = is_first ? std::vector<Target>() : open_targets();
+      queue.work(is_first ? first_targets_ : own_targets);
+    } catch (const std::exception&) {
+      queue.fail(std::current_exception());
+    }
+  };
+  {
+    const int64_t jobs = options_.in_process ? 1 : std::min<int64_t>(options_.jobs, plan.size().value_or(INT64_MAX));
+    std::vector<std::jthread> others;
+    for (int64_t i = 1; i < jobs; ++i) others.emplace_back(job, false);
+    job(true);
+  }
+  queue.rethrow();
+}
+
+}  // namespace assay

@@ -1,0 +1,87 @@
+#include "conformance/runner/series.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "conformance/case/case_folder.h"
+
+namespace assay {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class T, class Value>
+bool keeps(const std::vector<T>& filter, const Value& value) {
+  return filter.empty() || std::find(filter.begin(), filter.end(), value) != filter.end();
+}
+
+template <class T>
+bool keeps_any(const std::vector<T>& filter, const std::vector<T>& values) {
+  return filter.empty() ||
+         std::any_of(values.begin(), values.end(), [&](const T& value) { return keeps(filter, value); });
+}
+
+Ticket ticket_for(const CaseKey& key) {
+  return {key.id(), [key] { return generate_case(key); }};
+}
+
+Series suite_series(Suite suite, const Generator& generator, const Selection& selection) {
+  auto next = [key = CaseKey{selection.seed, suite, &generator, -1}, dtypes = selection.dtypes]() mutable {
+    do {
+      ++key.index;
+    } while (!keeps(dtypes, key.dtype()));
+    return ticket_for(key);
+  };
+  return {next, selection.cases.value_or(default_case_count(suite, generator)), true};
+}
+
+std::unique_ptr<Judge> open_file(const fs::path& model, uint64_t seed, const InputChoices& choices) {
+  try {
+    return std::make_unique<Judge>(load_case(model, seed, choices));
+  } catch (const InvalidGraph& error) {
+    throw BadInput(text("{}: {}", model.string(), error.what()));
+  }
+}
+
+}  // namespace
+
+std::vector<Series> generated_series(const Selection& selection) {
+  std::vector<Series> all;
+  for (size_t i = 0; i < suite_names.size(); ++i) {
+    const auto suite = static_cast<Suite>(i);
+    if (!keeps(selection.suites, suite)) continue;
+    for (const Generator& generator : generators()) {
+      if (keeps(selection.ops, generator.op) && keeps_any(selection.dtypes, suite_dtypes(suite, generator).members())) {
+        all.push_back(suite_series(suite, generator, selection));
+      }
+    }
+  }
+  return all;
+}
+
+Series single_case(std::string_view id, uint64_t seed) {
+  const size_t first = id.find('/');
+  const size_t last = id.rfind('/');
+  const auto* const suite = std::ranges::find(suite_names, lower_case(id.substr(0, first)));
+  CaseKey key{seed, static_cast<Suite>(suite - suite_names.begin())};
+  if (first != last) key.generator = find_generator(id.substr(first + 1, last - first - 1));
+  const auto [end, error] = std::from_chars(id.begin() + (last + 1), id.end(), key.index);
+  if (suite == suite_names.end() || key.generator == nullptr || error != std::errc{} || end != id.end() ||
+      key.index < 0) {
+    throw BadInput(text("--case {}: expected SUITE/OPERATOR/INDEX, such as layer/LSTM/17", id));
+  }
+  return {[key] { return ticket_for(key); }, 1};
+}
+
+Series file_series(const std::vector<fs::path>& models, const Selection& selection, const InputChoices& choices) {
+  std::vector<Ticket> tickets;
+  for (const fs::path& model : models) {
+    const Case loaded = load_case(model, selection.seed, choices);
+    if (!keeps_any(selection.ops, loaded.ops) || !keeps(selection.dtypes, loaded.dtype)) continue;
+    tickets.push_back({loaded.id, [=, seed = selection.seed] { return open_file(model, seed, choices); }});
+  }
+  const int64_t count = std::ssize(tickets);
+  return {[all = std::move(tickets), index = size_t{0}]() mutable { return all[index++]; }, count};
+}
+
+}  // namespace assay
