@@ -8,16 +8,16 @@
 namespace assay {
 
 void Draw::run(uint64_t seed, const std::function<void(Draw&)>& generator) {
-  const rc::Gen<bool> gen = rc::gen::exec([&] {
-    Draw draw;
-    generator(draw);
-    return true;
-  });
-  // At the nominal size, inRange() covers all of its range.
-  gen(rc::Random(seed), rc::kNominalSize).value();
+  rc::Random random(seed);
+  Draw draw(random);
+  generator(draw);
 }
 
-int64_t Draw::between(int64_t low, int64_t high) { return low == high ? low : *rc::gen::inRange(low, high + 1); }
+// Not through gen::exec(), whose state is global: cases are made on many threads.
+// At the nominal size, inRange() covers all of its range.
+int64_t Draw::between(int64_t low, int64_t high) {
+  return low == high ? low : rc::gen::inRange(low, high + 1)(random_.split(), rc::kNominalSize).value();
+}
 
 size_t Draw::weighted(std::initializer_list<int64_t> weights) {
   int64_t ticket = between(0, std::accumulate(weights.begin(), weights.end(), int64_t{0}) - 1);

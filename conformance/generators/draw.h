@@ -6,6 +6,10 @@
 
 #include "engine/tensor/permutation.h"
 
+namespace rc {
+class Random;
+}
+
 namespace assay {
 
 // The choices of a generator, each a RapidCheck pick. Make one per statement: compilers evaluate the arguments of a
@@ -42,7 +46,9 @@ class Draw {
   Ints spelling_of(Ints axes, size_t rank);
 
  private:
-  Draw() = default;
+  explicit Draw(rc::Random& random) : random_(random) {}
+
+  rc::Random& random_;
 };
 
 }  // namespace assay
