@@ -35,6 +35,8 @@ class Call : public Numbers<Integer> {
 
   // Moves elements bit for bit.
   virtual void copy(size_t output, int64_t to, size_t input, int64_t from, int64_t count);
+  // Says that an element which has just been moved may be anything, since it was chosen by an uncertain value.
+  virtual void leave_undefined(size_t /*output*/, int64_t /*position*/) {}
 
   std::span<const Integer> read(size_t input) override;
   void write(size_t output, std::vector<Integer> integers) override;

@@ -7,7 +7,7 @@ namespace assay::reference {
 
 // Points on which the specification is silent. The reference takes Assay's choice; the oracle can also take the
 // alternative, and a runtime that agrees with that gets `convention`, not `fail`.
-enum class Convention { lstm_zero_steps, lstm_clip_cell, pad_crop_first };
+enum class Convention { lstm_zero_steps, lstm_clip_cell, pad_crop_first, max_nan };
 
 struct ConventionText {
   std::string_view name;
@@ -22,6 +22,8 @@ inline constexpr std::array conventions{
                    "It also bounds the cell state on its way into the output activation"},
     ConventionText{"pad.crop_first", "Negative pads crop first, and reflect and wrap repeat what is kept",
                    "They repeat the whole input, and cropping comes last"},
+    ConventionText{"max.nan", "A NaN passes through maxima, minima, Clip, Sign, and Relu and its kin",
+                   "The result is anything where a NaN has to be compared"},
 };
 
 }  // namespace assay::reference

@@ -13,18 +13,48 @@ namespace assay::reference {
 enum class Truth { no, yes, unknown };
 
 using std::abs;
+using std::acos;
+using std::acosh;
+using std::asin;
+using std::asinh;
+using std::atan;
+using std::atanh;
+using std::ceil;
+using std::cos;
+using std::cosh;
+using std::erf;
 using std::exp;
+using std::floor;
+using std::fmod;
+using std::log;
+using std::pow;
+using std::sin;
+using std::sinh;
 using std::sqrt;
+using std::tan;
 using std::tanh;
+using std::trunc;
 
+inline double round_half_even(double x) { return std::nearbyint(x); }
+inline double sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
+// The square root of something that no rounding can make negative.
+inline double root_of_squares(double x) { return x < 0 ? 0 : sqrt(x); }
 inline double sigmoid(double x) { return 1 / (1 + exp(-x)); }
 inline double softplus(double x) { return std::fmax(x, 0) + std::log1p(exp(-abs(x))); }
 // These two pass a NaN on.
 inline double maximum(double a, double b) { return a > b || std::isnan(a) ? a : b; }
 inline double minimum(double a, double b) { return a < b || std::isnan(a) ? a : b; }
 inline Truth greater(double a, double b) { return a > b ? Truth::yes : Truth::no; }
+inline Truth equal(double a, double b) { return a == b ? Truth::yes : Truth::no; }
 inline double relu(double x) { return maximum(x, 0); }
 
+inline double value_of(double x) { return x; }
+// Whether every right backend holds exactly value_of(x).
+inline bool is_certain(double /*x*/) { return true; }
+inline bool is_nan(double x) { return std::isnan(x); }
+
+// Marks a rounding to the precision of the backend's arithmetic that no operation accounts for.
+inline double rounded_once(double x) { return x; }
 // Marks a point at which a backend may round to the tensor's type. The reference does not.
 inline double stored(double x, DType /*dtype*/) { return x; }
 // What a backend may have held before it stored x.
@@ -38,6 +68,11 @@ T undefined();
 template <>
 inline double undefined() {
   return std::numeric_limits<double>::quiet_NaN();
+}
+
+template <class T>
+T select(Truth condition, const T& if_yes, const T& if_no) {
+  return condition == Truth::unknown ? undefined<T>() : condition == Truth::yes ? if_yes : if_no;
 }
 
 // A sum whose terms a backend may add in any order.

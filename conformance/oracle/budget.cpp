@@ -9,23 +9,6 @@
 namespace assay::reference {
 namespace {
 
-// A value that depends on x with this slope, before its own rounding.
-Budget depending_on(double value, double slope, const Budget& x) {
-  Budget result(value);
-  if (x.tolerance == 0) return result;
-  result.tolerance = std::abs(slope) * x.tolerance;
-  for (size_t j = 0; j < Budget::lane_count; ++j) result.lanes[j] = slope * x.lanes[j];
-  return result;
-}
-
-Budget depending_on(double value, double a_slope, const Budget& a, double b_slope, const Budget& b) {
-  Budget result = depending_on(value, a_slope, a);
-  if (b.tolerance == 0) return result;
-  result.tolerance += std::abs(b_slope) * b.tolerance;
-  for (size_t j = 0; j < Budget::lane_count; ++j) result.lanes[j] += b_slope * b.lanes[j];
-  return result;
-}
-
 bool are_exact(const Budget& a, const Budget& b) { return a.tolerance == 0 && b.tolerance == 0; }
 bool are_finite(const Budget& a, const Budget& b) { return std::isfinite(a.value) && std::isfinite(b.value); }
 bool may_be_zero(const Budget& x) { return x.tolerance > 0 && std::abs(x.value) <= x.tolerance; }
@@ -40,25 +23,8 @@ Budget special_product(double value, const Budget& a, const Budget& b) {
   return may_be_zero(a) || may_be_zero(b) ? lost(value) : Budget(value);
 }
 
-// `allowance` gives the function's own error from the largest magnitude that it may return.
-template <class Allowance>
-Budget increasing(double (*f)(double), const Budget& x, ErrorKind kind, Allowance allowance) {
-  const double value = f(x.value);
-  if (x.is_lost()) return lost(value);
-  if (!std::isfinite(x.value) && (!std::isfinite(value) || kind == ErrorKind::exp)) return Budget(value);
-
-  double reach = 0;
-  double slope = 0;
-  if (x.tolerance > 0) {
-    const double radius = std::max(x.tolerance, 1e-9 * std::abs(x.value) + 1e-300);
-    const double below = value - f(x.value - radius);
-    reach = std::max(f(x.value + radius) - value, below);
-    if (std::isnan(below) || reach > std::max(1.0, std::abs(value)) / 4) return lost(value);
-    slope = reach / radius;
-  }
-  const double local = allowance(std::abs(value) + reach) * precision().unit + precision().tiny;
-  return with_local_error(depending_on(value, slope, x), local, kind);
-}
+// Of a NaN that had to be compared with something.
+Budget compared_nan(double nan) { return takes_alternative(Convention::max_nan) ? lost(nan) : Budget(nan); }
 
 struct Format {
   double unit;
@@ -97,9 +63,9 @@ Budget undefined() {
 
 Budget Budget::input(double value, DType dtype) {
   const double smallest_normal = dtype == DType::f16 ? 0x1p-14 : dtype == DType::f64 ? DBL_MIN : FLT_MIN;
-  if (std::abs(value) < smallest_normal) return with_local_error(Budget(value), std::abs(value), ErrorKind::arithmetic);
+  if (std::abs(value) < smallest_normal) return flushable(value, smallest_normal);
   // An f64 parameter of a narrower layer is rounded on its way in.
-  if (dtype == DType::f64 && !assumed().is_f64 && std::isfinite(value))
+  if (dtype == DType::f64 && !assumed().is_f64 && std::isfinite(value) && !is_normal_number(value))
     return with_storage_error(Budget(value), DType::f32);
   return Budget(value);
 }
@@ -133,8 +99,8 @@ Budget operator*(const Budget& a, const Budget& b) {
 
 Budget operator/(const Budget& a, const Budget& b) {
   const double value = a.value / b.value;
-  if (a.is_lost() || b.is_lost() || b.tolerance >= std::abs(b.value) / 2) return lost(value);
-  if (!are_finite(a, b)) return special_product(value, a, b);
+  if (a.is_lost() || (!is_certain(b) && !(b.tolerance < std::abs(b.value) / 2))) return lost(value);
+  if (!are_finite(a, b) || b.value == 0) return special_product(value, a, b);
   int exponent = 0;
   if (are_exact(a, b) && is_normal_number(value) && std::abs(std::frexp(b.value, &exponent)) == 0.5)
     return Budget(value);
@@ -145,30 +111,10 @@ Budget operator/(const Budget& a, const Budget& b) {
 
 Budget abs(const Budget& x) { return std::signbit(x.value) ? -x : x; }
 
-Budget exp(const Budget& x) {
-  return increasing(std::exp, x, ErrorKind::exp, [&](double most) { return (8 + 2 * std::abs(x.value)) * most; });
-}
-
-Budget sqrt(const Budget& x) {
-  return increasing(std::sqrt, x, ErrorKind::sqrt, [](double most) { return 4 * most; });
-}
-
-// These three have absolute allowances: runtimes use rational approximations, with no relative accuracy in the tails.
-Budget tanh(const Budget& x) {
-  return increasing(std::tanh, x, ErrorKind::tanh, [](double /*most*/) { return 16.0; });
-}
-
-Budget sigmoid(const Budget& x) {
-  return increasing(sigmoid, x, ErrorKind::sigmoid, [](double /*most*/) { return 8.0; });
-}
-
-Budget softplus(const Budget& x) {
-  return increasing(softplus, x, ErrorKind::softplus, [](double most) { return 8 * (1 + most); });
-}
-
 Budget relu(const Budget& x) {
   if (x.is_lost()) return lost(relu(x.value));
-  if (!(x.value < 0)) return depending_on(x.value, 1, x);
+  if (is_nan(x)) return compared_nan(x.value);
+  if (x.value >= 0) return depending_on(x.value, 1, x);
   const double reach = x.value + x.tolerance;
   return reach > 0 ? depending_on(0, reach / x.tolerance, x) : Budget();
 }
@@ -178,10 +124,15 @@ Truth greater(const Budget& a, const Budget& b) {
   return is_certain ? greater(a.value, b.value) : Truth::unknown;
 }
 
+Truth equal(const Budget& a, const Budget& b) {
+  if (are_exact(a, b)) return equal(a.value, b.value);
+  return greater(a, b) == Truth::unknown ? Truth::unknown : Truth::no;
+}
+
 Budget maximum(const Budget& a, const Budget& b) {
   const double value = maximum(a.value, b.value);
   if (a.is_lost() || b.is_lost()) return lost(value);
-  if (std::isnan(value)) return Budget(value);
+  if (std::isnan(value)) return compared_nan(value);
   const Truth a_wins = greater(a, b);
   const bool follows_a = a_wins == Truth::unknown ? a.tolerance > b.tolerance : a_wins == Truth::yes;
   return depending_on(value, 1, follows_a ? a : b);
@@ -192,6 +143,12 @@ Budget minimum(const Budget& a, const Budget& b) { return -maximum(-a, -b); }
 Budget stored(const Budget& x, DType dtype) {
   if (!is_narrower_than_arithmetic(dtype) || x.is_lost() || !std::isfinite(x.value)) return x;
   return x.tolerance == 0 && rounded(x.value, dtype) == x.value ? x : with_storage_error(x, dtype);
+}
+
+Budget rounded_once(const Budget& x) {
+  if (x.is_lost() || !std::isfinite(x.value)) return x;
+  const double local = precision().unit * (std::abs(x.value) + x.tolerance);
+  return with_local_error(depending_on(x.value, 1, x), local, ErrorKind::arithmetic);
 }
 
 Budget rounded_from(const Budget& x, DType dtype) {

@@ -10,6 +10,8 @@
 // docs/oracle.md derives every bound.
 namespace assay::reference {
 
+class Call;
+
 struct Budget {
   static constexpr size_t lane_count = 16;
   using Lanes = std::array<double, lane_count>;
@@ -34,6 +36,7 @@ struct Arithmetic {
   // Whether sums of small integers must be exact. An optimiser may move a later factor into a sum, and then they are
   // not.
   bool exact_sums = true;
+  Call* call = nullptr;  // Whom to ask about conventions.
 };
 void assume(const Arithmetic& arithmetic);
 void seed_noise(uint64_t seed);
@@ -50,11 +53,38 @@ Budget sqrt(const Budget& x);
 Budget tanh(const Budget& x);
 Budget sigmoid(const Budget& x);
 Budget softplus(const Budget& x);
+Budget log(const Budget& x);
+Budget erf(const Budget& x);
+Budget sin(const Budget& x);
+Budget cos(const Budget& x);
+Budget tan(const Budget& x);
+Budget asin(const Budget& x);
+Budget acos(const Budget& x);
+Budget atan(const Budget& x);
+Budget sinh(const Budget& x);
+Budget cosh(const Budget& x);
+Budget asinh(const Budget& x);
+Budget acosh(const Budget& x);
+Budget atanh(const Budget& x);
+Budget floor(const Budget& x);
+Budget ceil(const Budget& x);
+Budget trunc(const Budget& x);
+Budget round_half_even(const Budget& x);
+Budget sign(const Budget& x);
+Budget root_of_squares(const Budget& x);
+Budget pow(const Budget& x, const Budget& y);
+Budget fmod(const Budget& a, const Budget& b);
 Budget relu(const Budget& x);
 Budget maximum(const Budget& a, const Budget& b);
 Budget minimum(const Budget& a, const Budget& b);
 Truth greater(const Budget& a, const Budget& b);
+Truth equal(const Budget& a, const Budget& b);
 
+inline double value_of(const Budget& x) { return x.value; }
+inline bool is_certain(const Budget& x) { return x.tolerance == 0; }
+inline bool is_nan(const Budget& x) { return std::isnan(x.value); }
+
+Budget rounded_once(const Budget& x);
 Budget stored(const Budget& x, DType dtype);
 Budget rounded_from(const Budget& x, DType dtype);
 inline Budget nominal(const Budget& x) { return Budget(x.value); }

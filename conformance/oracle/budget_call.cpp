@@ -55,6 +55,14 @@ class BudgetCall final : public reference::Call {
     Call::write(output, std::move(integers));
   }
 
+  void leave_undefined(size_t output, int64_t position) override {
+    std::vector<Budget>& budgets = budgets_[output];
+    if (budgets.empty()) {
+      for (const double value : outputs[output].reals()) budgets.emplace_back(value);
+    }
+    budgets[position] = reference::undefined<Budget>();
+  }
+
   std::span<const Budget> read_budgets(size_t input) {
     if (!inputs.has(input)) return {};
     if (!expected_[input]->budgets.empty()) return expected_[input]->budgets;
@@ -141,9 +149,11 @@ NodeExpectation expect_node(const Node& node, const std::vector<const Expected*>
   if (reference::is_exact(node)) {
     reference::run_exact(call);
   } else {
-    reference::assume({.is_f64 = computes_in_f64(node.inputs), .exact_sums = !assumptions.feeds_other_layers});
+    reference::assume(
+        {.is_f64 = computes_in_f64(node.inputs), .exact_sums = !assumptions.feeds_other_layers, .call = &call});
     Budgets budgets(call);
     budget_kernels()(node.op, call, budgets);
+    reference::assume({});
   }
   return std::move(call).result();
 }

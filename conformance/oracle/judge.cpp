@@ -88,7 +88,8 @@ std::optional<Verdict> Judge::find_convention(size_t set, const Tensors& outputs
     const Expectation expectation = expect(sets_[set].graph, case_.data[set].inputs, {0, alternatives, outputs});
     Verdict verdict = judge_values(expectation, outputs, std::nullopt);
     if (verdict.status == Status::fail) continue;
-    if (verdict.status == Status::pass) {
+    // An alternative may leave a result open, which is no fault of the case.
+    if (verdict.status == Status::pass || !has_vacuous_output(sets_[set].expectation)) {
       verdict.status = Status::convention;
       verdict.reason = names_of(alternatives);
     }

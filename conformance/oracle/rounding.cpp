@@ -4,6 +4,7 @@
 #include <cfloat>
 #include <vector>
 
+#include "backends/reference/call.h"
 #include "conformance/case/random.h"
 
 namespace assay::reference {
@@ -39,6 +40,10 @@ void assume(const Arithmetic& assumed_arithmetic) { arithmetic = assumed_arithme
 const Arithmetic& assumed() { return arithmetic; }
 const Precision& precision() { return arithmetic.is_f64 ? f64_precision : f32_precision; }
 
+bool takes_alternative(Convention convention) {
+  return arithmetic.call != nullptr && arithmetic.call->takes_alternative(convention);
+}
+
 void seed_noise(uint64_t seed) {
   noise_seed = Random(seed).bits();
   draws = 0;
@@ -48,6 +53,11 @@ Budget lost(double value) {
   Budget result(value);
   result.tolerance = std::numeric_limits<double>::infinity();
   return result;
+}
+
+Budget flushable(double value, double smallest_normal) {
+  if (std::abs(value) >= smallest_normal) return Budget(value);
+  return with_local_error(Budget(value), std::abs(value), ErrorKind::arithmetic);
 }
 
 Budget with_local_error(Budget partial, double local, ErrorKind kind) {
