@@ -4,6 +4,7 @@
 
 #include "engine/graph/order.h"
 #include "engine/ops/boundary.h"
+#include "engine/passes/custom_layers.h"
 
 namespace assay {
 namespace {
@@ -95,7 +96,10 @@ class Evaluation {
 }  // namespace
 
 Expectation expect(const Graph& graph, std::span<const Tensor> inputs, const Assumptions& assumptions) {
-  return Evaluation(graph, assumptions).run(inputs);
+  if (!has_custom_layers(graph)) return Evaluation(graph, assumptions).run(inputs);
+  Graph expanded = graph;
+  expand_custom_layers(expanded);
+  return Evaluation(expanded, assumptions).run(inputs);
 }
 
 }  // namespace assay

@@ -20,7 +20,8 @@ struct Expectation {
   bool used_observation = false;  // Then it holds for one backend only.
 };
 
-// Evaluates a typed graph as it stands, with no pass. InvalidGraph if a value breaks a rule.
+// Evaluates a typed graph as it stands, with no pass, and a custom layer by its reference.
+// InvalidGraph if a value breaks a rule.
 Expectation expect(const Graph& graph, std::span<const Tensor> inputs, const Assumptions& assumptions = {});
 
 }  // namespace assay

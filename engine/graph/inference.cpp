@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "engine/graph/custom_types.h"
 #include "engine/graph/order.h"
 #include "engine/ops/boundary.h"
 
@@ -25,7 +26,8 @@ std::vector<LayerId> verified_order(const Graph& graph) {
   return topological_order(graph);
 }
 
-void bind_inputs(Graph& graph, std::span<const Tensor> inputs) {
+// Returns the extent of each symbol.
+std::map<std::string, int64_t> bind_inputs(Graph& graph, std::span<const Tensor> inputs) {
   const std::vector<LayerId> ids = graph.inputs();
   if (ids.size() != inputs.size()) {
     throw InvalidGraph("graph.input_count",
@@ -49,6 +51,7 @@ void bind_inputs(Graph& graph, std::span<const Tensor> inputs) {
     info.type = type;
     info.value = inputs[i];
   }
+  return symbols;
 }
 
 // The layers whose values reach an input that decides a shape.
@@ -101,12 +104,16 @@ void infer_layer(Graph& graph, LayerId id) {
 void infer_types(Graph& graph, std::span<const Tensor> inputs, const Evaluator& evaluate) {
   const std::vector<LayerId> order = verified_order(graph);
   const std::vector<bool> decides_shape = find_shape_deciders(graph, order);
-  bind_inputs(graph, inputs);
+  const std::map<std::string, int64_t> symbols = bind_inputs(graph, inputs);
   for (const LayerId id : order) {
     const Operator& op = graph.layer(id).op;
     if (op.is<ops::Input>()) {
       if (!decides_shape[id]) graph.tensor({id, 0}).value.reset();
       continue;
+    }
+    if (const auto* custom = op.as<ops::Custom>()) {
+      if (decides_shape[id]) throw Unsupported(Why::shape, text("the values of {} decide a shape", op.name()));
+      graph.layer(id).op = typed_custom(*custom, graph.operands(id), evaluate, symbols);
     }
     infer_layer(graph, id);
     if (decides_shape[id] && !op.is<ops::Constant>()) compute_values(graph, id, evaluate);

@@ -3,7 +3,9 @@
 #include <set>
 
 #include "engine/graph/order.h"
+#include "engine/model/functions.h"
 #include "engine/ops/boundary.h"
+#include "engine/ops/custom.h"
 
 namespace assay {
 namespace {
@@ -65,7 +67,19 @@ class Exporter {
     for (Strings* names : {&node.inputs, &node.outputs}) {
       while (!names->empty() && names->back().empty()) names->pop_back();
     }
+    if (const auto* custom = layer.op.as<ops::Custom>()) describe_custom(*custom, node);
     model_.nodes.push_back(std::move(node));
+  }
+
+  void describe_custom(const ops::Custom& op, Model::Node& node) {
+    for (const Model::Function& function : op.functions()) {
+      const Model::Node call{.domain = function.domain, .op_type = function.name, .overload = function.overload};
+      if (find_function(model_.functions, call) == nullptr) model_.functions.push_back(function);
+    }
+    if (!op.functions().empty()) node.overload = op.functions().front().overload;
+    for (size_t i = 0; !op.body && i < std::min(node.outputs.size(), op.declared_outputs().size()); ++i) {
+      model_.intermediates.push_back({node.outputs[i], op.declared_outputs()[i]});
+    }
   }
 
   void add_output(const Layer& layer, const ops::Output& output) {

@@ -4,8 +4,10 @@
 #include <unordered_map>
 
 #include "engine/graph/builder.h"
+#include "engine/model/functions.h"
 #include "engine/ops/boundary.h"
 #include "engine/ops/catalog.h"
+#include "engine/ops/custom.h"
 
 namespace assay {
 namespace {
@@ -15,9 +17,11 @@ size_t named_count(const Strings& names) {
   return names.rend() - std::find_if(names.rbegin(), names.rend(), [](const auto& name) { return !name.empty(); });
 }
 
+using NodeTest = std::function<bool(const Model::Node&)>;
+
 class Importer {
  public:
-  explicit Importer(const Model& model) : model_(model) {}
+  Importer(const Model& model, NodeTest is_custom) : model_(model), is_custom_(std::move(is_custom)) {}
 
   Graph run() && {
     for (const Model::Value& input : model_.inputs) define(input.name, builder_.input(input.name, input.type));
@@ -61,8 +65,17 @@ class Importer {
     return found->second;
   }
 
+  LayerId add_custom_layer(const Model::Node& node) {
+    const LayerId id = graph_.add_layer(ops::Custom(node, model_), node.name);
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      if (!node.outputs[i].empty()) define(node.outputs[i], {id, i});
+    }
+    return id;
+  }
+
   LayerId add_layer(const Model::Node& node) {
     const Operator* known = find_operator(node.domain, node.op_type);
+    if (known == nullptr && is_custom_(node)) return add_custom_layer(node);
     if (known == nullptr) {
       throw Unsupported(Why::op, text("the operator {}{}{} is not implemented", node.domain,
                                       node.domain.empty() ? "" : ".", node.op_type));
@@ -102,6 +115,7 @@ class Importer {
   }
 
   const Model& model_;
+  NodeTest is_custom_;
   Graph graph_;
   GraphBuilder builder_{graph_};
   std::unordered_map<std::string, OutputSlot> tensors_;
@@ -109,6 +123,15 @@ class Importer {
 
 }  // namespace
 
-Graph import_model(const Model& model) { return Importer(model).run(); }
+Graph import_model(const Model& model, const std::function<bool(std::string_view type)>& is_served) {
+  const NodeTest is_custom = [&](const Model::Node& node) {
+    return node.domain == custom_domain || (is_served && is_served(node.op_type));
+  };
+  if (model.functions.empty()) return Importer(model, is_custom).run();
+  const Model inlined = inline_functions(model, [&](const Model::Node& node) {
+    return is_custom(node) || find_operator(node.domain, node.op_type) != nullptr;
+  });
+  return Importer(inlined, is_custom).run();
+}
 
 }  // namespace assay

@@ -20,6 +20,12 @@ struct Model {
     std::string name;
     Tensor value;
   };
+  struct Reference {
+    // The numbers of ONNX's AttributeProto.AttributeType.
+    enum Type : int { real = 1, integer = 2 };
+    std::string name;  // Among the function's attributes.
+    int type = 0;
+  };
   struct Node {
     std::string name;
     std::string domain;
@@ -27,6 +33,19 @@ struct Model {
     Strings inputs;  // An empty name leaves an optional one out.
     Strings outputs;
     Attributes attributes;
+    std::string overload;                         // Tells apart functions of one name.
+    std::map<std::string, Reference> references;  // In a function: the attributes that the call gives.
+  };
+  struct Function {
+    std::string domain;
+    std::string name;
+    std::string overload;
+    Strings inputs;
+    Strings outputs;
+    Strings attributes;  // Those without a default.
+    Attributes defaults;
+    std::vector<Node> nodes;
+    std::map<std::string, int64_t, std::less<>> opsets;
   };
 
   std::map<std::string, int64_t, std::less<>> opsets;  // By domain. ONNX's own is "".
@@ -36,6 +55,7 @@ struct Model {
   std::vector<Initializer> initializers;
   std::vector<Node> nodes;
   std::map<std::string, std::string, std::less<>> metadata;
+  std::vector<Function> functions;
 };
 
 }  // namespace assay

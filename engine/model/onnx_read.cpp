@@ -1,3 +1,4 @@
+#include <google/protobuf/unknown_field_set.h>
 #include <onnx/onnx_pb.h>
 
 #include <climits>
@@ -6,6 +7,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/file.h"
+#include "engine/model/newer_fields.h"
 #include "engine/model/onnx.h"
 
 namespace assay {
@@ -140,19 +142,53 @@ AttributeValue read_attribute(const onnx::AttributeProto& proto, const std::stri
 
 std::string read_domain(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
 
+Strings read_newer_field(const google::protobuf::Message& proto, int number) {
+  google::protobuf::UnknownFieldSet fields;
+  fields.ParseFromString(proto.SerializeAsString());
+  Strings values;
+  for (int i = 0; i < fields.field_count(); ++i) {
+    const auto& field = fields.field(i);
+    if (field.number() == number && field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) {
+      values.emplace_back(field.length_delimited());
+    }
+  }
+  return values;
+}
+
 Model::Node read_node(const onnx::NodeProto& proto) {
   Model::Node node{.name = proto.name(),
                    .domain = read_domain(proto.domain()),
                    .op_type = proto.op_type(),
                    .inputs = {proto.input().begin(), proto.input().end()},
                    .outputs = {proto.output().begin(), proto.output().end()}};
+  if (!node.domain.empty()) node.overload = join(read_newer_field(proto, newer_fields::node_overload));
   for (const auto& attribute : proto.attribute()) {
+    if (!attribute.ref_attr_name().empty()) {
+      node.references[attribute.name()] = {attribute.ref_attr_name(), attribute.type()};
+      continue;
+    }
     const std::string name = attribute.name() == "sparse_value" ? "value" : attribute.name();  // Now dense.
     if (!node.attributes.emplace(name, read_attribute(attribute, node.op_type)).second) {
       throw BadInput(text("attribute {} of {} is given twice", name, node.op_type));
     }
   }
   return node;
+}
+
+Model::Function read_function(const onnx::FunctionProto& proto) {
+  Model::Function function{.domain = read_domain(proto.domain()),
+                           .name = proto.name(),
+                           .overload = join(read_newer_field(proto, newer_fields::function_overload)),
+                           .inputs = {proto.input().begin(), proto.input().end()},
+                           .outputs = {proto.output().begin(), proto.output().end()},
+                           .attributes = {proto.attribute().begin(), proto.attribute().end()}};
+  for (const std::string& bytes : read_newer_field(proto, newer_fields::function_defaults)) {
+    const auto attribute = parse<onnx::AttributeProto>(bytes, "attribute");
+    function.defaults.emplace(attribute.name(), read_attribute(attribute, function.name));
+  }
+  for (const auto& node : proto.node()) function.nodes.push_back(read_node(node));
+  for (const auto& opset : proto.opset_import()) function.opsets[read_domain(opset.domain())] = opset.version();
+  return function;
 }
 
 template <class Parse>
@@ -175,6 +211,7 @@ Model parse_model(std::string_view bytes) {
   for (const auto& opset : proto.opset_import()) model.opsets[read_domain(opset.domain())] = opset.version();
   for (const auto& entry : proto.metadata_props()) model.metadata[entry.key()] = entry.value();
   for (const auto& node : graph.node()) model.nodes.push_back(read_node(node));
+  for (const auto& function : proto.functions()) model.functions.push_back(read_function(function));
 
   for (const auto& tensor : graph.initializer()) model.initializers.push_back({tensor.name(), read_tensor(tensor)});
   for (const auto& tensor : graph.sparse_initializer()) {

@@ -1,7 +1,11 @@
+#include <google/protobuf/unknown_field_set.h>
 #include <onnx/onnx_pb.h>
+
+#include <algorithm>
 
 #include "engine/base/error.h"
 #include "engine/base/version.h"
+#include "engine/model/newer_fields.h"
 #include "engine/model/onnx.h"
 
 namespace assay {
@@ -13,6 +17,29 @@ int64_t ir_version_for(int64_t opset) {
   if (opset <= 18) return 8;
   if (opset <= 20) return 9;
   return opset <= 22 ? 10 : 11;
+}
+
+int64_t ir_version_for(const Model::Function& function) {
+  if (!function.overload.empty()) return 10;
+  return function.defaults.empty() ? 8 : 9;
+}
+
+void write_newer_field(int number, const std::string& value, google::protobuf::Message& proto) {
+  if (value.empty()) return;
+  google::protobuf::UnknownFieldSet fields;
+  fields.AddLengthDelimited(number, value);
+  std::string bytes;
+  fields.SerializeToString(&bytes);
+  proto.MergeFromString(bytes);
+}
+
+template <class Proto>
+void write_opsets(const decltype(Model::opsets)& opsets, Proto& proto) {
+  for (const auto& [domain, version] : opsets) {
+    auto* opset = proto.add_opset_import();
+    opset->set_domain(domain);
+    opset->set_version(version);
+  }
 }
 
 void write_tensor(const Tensor& tensor, onnx::TensorProto& proto) {
@@ -72,17 +99,43 @@ struct AttributeWriter {
   }
 };
 
+void write_attribute(const std::string& name, const AttributeValue& value, onnx::AttributeProto& proto) {
+  proto.set_name(name);
+  proto.set_type(std::visit(AttributeWriter{proto}, value));
+}
+
 void write_node(const Model::Node& node, onnx::NodeProto& proto) {
   if (!node.name.empty()) proto.set_name(node.name);
   if (!node.domain.empty()) proto.set_domain(node.domain);
   proto.set_op_type(node.op_type);
   for (const std::string& input : node.inputs) proto.add_input(input);
   for (const std::string& output : node.outputs) proto.add_output(output);
-  for (const auto& [name, value] : node.attributes) {
+  for (const auto& [name, value] : node.attributes) write_attribute(name, value, *proto.add_attribute());
+  for (const auto& [name, reference] : node.references) {
     onnx::AttributeProto& attribute = *proto.add_attribute();
     attribute.set_name(name);
-    attribute.set_type(std::visit(AttributeWriter{attribute}, value));
+    attribute.set_ref_attr_name(reference.name);
+    if (onnx::AttributeProto::AttributeType_IsValid(reference.type)) {
+      attribute.set_type(static_cast<onnx::AttributeProto::AttributeType>(reference.type));
+    }
   }
+  write_newer_field(newer_fields::node_overload, node.overload, proto);
+}
+
+void write_function(const Model::Function& function, onnx::FunctionProto& proto) {
+  proto.set_domain(function.domain);
+  proto.set_name(function.name);
+  for (const std::string& input : function.inputs) proto.add_input(input);
+  for (const std::string& output : function.outputs) proto.add_output(output);
+  for (const std::string& attribute : function.attributes) proto.add_attribute(attribute);
+  for (const Model::Node& node : function.nodes) write_node(node, *proto.add_node());
+  write_opsets(function.opsets, proto);
+  for (const auto& [name, value] : function.defaults) {
+    onnx::AttributeProto attribute;
+    write_attribute(name, value, attribute);
+    write_newer_field(newer_fields::function_defaults, attribute.SerializeAsString(), proto);
+  }
+  write_newer_field(newer_fields::function_overload, function.overload, proto);
 }
 
 std::string serialize(const google::protobuf::MessageLite& message) {
@@ -99,10 +152,10 @@ std::string serialize_model(const Model& model) {
   proto.set_producer_version(std::string(assay_version()));
   const auto standard = model.opsets.find("");
   proto.set_ir_version(ir_version_for(standard == model.opsets.end() ? 0 : standard->second));
-  for (const auto& [domain, version] : model.opsets) {
-    auto* opset = proto.add_opset_import();
-    opset->set_domain(domain);
-    opset->set_version(version);
+  write_opsets(model.opsets, proto);
+  for (const Model::Function& function : model.functions) {
+    write_function(function, *proto.add_functions());
+    proto.set_ir_version(std::max<int64_t>(proto.ir_version(), ir_version_for(function)));
   }
   for (const auto& [key, value] : model.metadata) {
     auto* entry = proto.add_metadata_props();

@@ -5,6 +5,7 @@
 #include "engine/graph/builder.h"
 #include "engine/graph/order.h"
 #include "engine/ops/boundary.h"
+#include "engine/ops/custom.h"
 #include "engine/ops/engine_ops.h"
 #include "engine/passes/rewrite.h"
 
@@ -14,7 +15,7 @@ namespace {
 bool is_constant(const Graph& graph, OutputSlot slot) { return graph.layer(slot.layer).op.is<ops::Constant>(); }
 
 bool is_foldable(const Graph& graph, const Layer& layer) {
-  return ops::needs_backend(layer.op) &&
+  return ops::needs_backend(layer.op) && !layer.op.is<ops::Custom>() &&
          std::all_of(layer.sources().begin(), layer.sources().end(),
                      [&](OutputSlot source) { return !source || is_constant(graph, source); });
 }

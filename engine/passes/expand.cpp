@@ -6,12 +6,14 @@
 #include "engine/graph/shaping.h"
 #include "engine/op/op_table.h"
 #include "engine/ops/boundary.h"
+#include "engine/ops/custom.h"
 #include "engine/ops/join.h"
 #include "engine/ops/pad.h"
 #include "engine/ops/reshape.h"
 #include "engine/ops/slice.h"
 #include "engine/ops/space_batch.h"
 #include "engine/ops/transpose.h"
+#include "engine/passes/custom_layers.h"
 #include "engine/passes/rewrite.h"
 
 namespace assay {
@@ -123,7 +125,8 @@ Expansions list_expansions() {
 }
 
 bool can_stay(const Operator& op, const std::vector<std::string>& native_ops) {
-  if (op.schema().domain == onnx_domain || op.is<ops::Input>() || op.is<ops::Output>()) return true;
+  if (op.schema().domain == onnx_domain || op.is<ops::Input>() || op.is<ops::Output>() || op.is<ops::Custom>())
+    return true;
   return std::count(native_ops.begin(), native_ops.end(), text("{}.{}", op.schema().domain, op.name())) > 0;
 }
 
@@ -131,7 +134,11 @@ bool can_stay(const Operator& op, const std::vector<std::string>& native_ops) {
 
 bool expand_to_standard(Graph& graph, const std::vector<std::string>& native_ops) {
   static const Expansions expansions = list_expansions();
-  bool changed = false;
+  bool changed = expand_custom_layers(graph, [&](std::string_view type) {
+    const std::string wanted = text("{}.{}", custom_domain, type);
+    return std::any_of(native_ops.begin(), native_ops.end(),
+                       [&](const std::string& native) { return equal_ignoring_case(native, wanted); });
+  });
   for (const LayerId id : graph.layers()) {
     const Layer& layer = graph.layer(id);
     if (can_stay(layer.op, native_ops)) continue;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/backend/custom_host.h"
 #include "engine/graph/order.h"
 #include "engine/graph/shaping.h"
 #include "engine/op/layout_rule.h"
@@ -78,6 +79,10 @@ class LayoutInference {
   void lay_out(const Layer& layer) {
     LayoutQuery query{logical_.operands(layer.id()), {}, forced_.value_or(backend_of(layer).preferred_layout())};
     for (const OutputSlot source : layer.sources()) query.held.push_back(source ? held_.at(source).order : Ints{});
+    if (layer.op.is<ops::Custom>()) {
+      add(layer, custom_choice(layer, query.held));
+      return;
+    }
     const LayoutChoice choice = layer.op.layout(query);
     if (!choice.op) {
       const OutputSlot same = convert(layer.source(0), choice.inputs[0], layer);
@@ -89,6 +94,15 @@ class LayoutInference {
     } else {
       add(layer, logical_choice(layer));
     }
+  }
+
+  // A user's kernel has formats of its own, whatever layout its backend prefers.
+  LayoutChoice custom_choice(const Layer& layer, const std::vector<Permutation>& held) const {
+    const CustomHost* host = as_custom_host(backend_of(layer));
+    if (host == nullptr) return logical_choice(layer);
+    ops::Custom op = *layer.op.as<ops::Custom>();
+    op.formats = host->formats_for(logical_.node(layer.id()), held);
+    return {.op = op, .inputs = op.formats->inputs, .outputs = op.formats->outputs};
   }
 
   // Whether it asks for a change even of inputs that arrive in logical order.

@@ -1,8 +1,10 @@
 #include "engine/session/engine_runtime.h"
 
+#include "engine/backend/custom_host.h"
 #include "engine/model/import.h"
 #include "engine/model/onnx.h"
 #include "engine/ops/catalog.h"
+#include "engine/passes/custom_layers.h"
 #include "engine/session/session.h"
 
 namespace assay {
@@ -34,6 +36,10 @@ class EngineRuntime final : public Runtime {
         std::string& entry = info.description[key];
         entry += (entry.empty() ? "" : " + ") + value;
       }
+      const CustomHost* host = as_custom_host(*backend);
+      for (const std::string& type : host != nullptr ? host->custom_types() : Strings{}) {
+        info.native_ops.push_back(text("{}.{}", custom_domain, type));
+      }
     }
     for (const Operator& op : catalog()) {
       if (op.schema().domain == assay_domain) info.native_ops.push_back(text("{}.{}", assay_domain, op.name()));
@@ -47,7 +53,8 @@ class EngineRuntime final : public Runtime {
     if (const auto seed = model.metadata.find(placement_seed_key); seed != model.metadata.end()) {
       options.set("placement_seed", seed->second);
     }
-    Session session(import_model(model), backends_, evaluate_, options);
+    Graph graph = import_model(model, [&](std::string_view type) { return is_served(backends_, type); });
+    Session session(std::move(graph), backends_, evaluate_, options);
     session.compile(sample_inputs);
     return std::make_unique<EngineModel>(std::move(session));
   }

@@ -2,6 +2,7 @@
 
 #include "engine/passes/assignment.h"
 #include "engine/passes/constants.h"
+#include "engine/passes/custom_layers.h"
 #include "engine/passes/dead_layers.h"
 #include "engine/passes/fusion.h"
 #include "engine/passes/layout.h"
@@ -45,13 +46,16 @@ void lower_lstms(Graph& graph, const Backends& backends, const Evaluator& evalua
 
 TensorFactories run_passes(Graph& graph, const Backends& backends, const Evaluator& evaluate,
                            const SessionOptions& options) {
+  expand_custom_layers(graph, [&](std::string_view type) { return is_served(backends, type); });
   freeze_shape_values(graph);
   simplify(graph, evaluate, options);
+  override_layers(graph, backends);
   lower_lstms(graph, backends, evaluate, options);
   // Before fusion and layout inference, so that neither can hide a layer that no backend supports.
   assign_backends(graph, backends, options.placement_seed);
   if (options.fuse) fuse_layers(graph, backends);
-  if (options.infer_layouts) {
+  // Only layout inference gives a custom layer its formats.
+  if (options.infer_layouts || has_custom_layers(graph)) {
     graph = infer_layouts(graph, backends, options.layout);
     assign_backends(graph, backends, options.placement_seed);
   }
