@@ -19,12 +19,36 @@ std::vector<Eltwise> chain_of(const ops::Activation& activation) {
     case Kind::scaled_tanh: return {Eltwise::linear(beta), {Algorithm::eltwise_tanh}, Eltwise::linear(alpha)};
     case Kind::hard_sigmoid: return {Eltwise::linear(alpha, beta), Eltwise::clip(0, 1)};
     case Kind::elu: return {{Algorithm::eltwise_elu, alpha}};
-    case Kind::softplus: return {{Algorithm::eltwise_soft_relu, 1}};
     case Kind::clip: return {Eltwise::clip(alpha, beta)};
+    case Kind::softplus:
     case Kind::thresholded_relu:
     case Kind::softsign: break;
   }
   return {};
+}
+
+void apply_in_turn(Program& program, const std::vector<Eltwise>& chain, const View& from, const View& to) {
+  for (const Eltwise& function : chain) eltwise(program, function, &function == chain.data() ? from : to, to);
+}
+
+// max(x, 0) + log(1 + t) with t = exp(-|x|), and that logarithm as the series of 2 atanh(t / (2 + t)).
+// oneDNN's own soft_relu errs by more the lower x is, and its log by 4e-6 between 1 and 2.
+void softplus(Program& program, const View& from, const View& to) {
+  const View z = program.temporary(to.shape);
+  const View square = program.temporary(to.shape);
+  const View sum = program.temporary(to.shape);
+  apply_in_turn(program, {{Algorithm::eltwise_abs}, Eltwise::linear(-1), {Algorithm::eltwise_exp}}, from, z);
+  eltwise(program, Eltwise::linear(1, 2), z, sum);
+  binary(program, Algorithm::binary_div, z, sum, z);
+  eltwise(program, {Algorithm::eltwise_square}, z, square);
+  eltwise(program, Eltwise::linear(2.0F / 13, 2.0F / 11), square, sum);
+  for (const float divisor : {9.0F, 7.0F, 5.0F, 3.0F, 1.0F}) {
+    binary(program, Algorithm::binary_mul, sum, square, sum);
+    eltwise(program, Eltwise::linear(1, 2 / divisor), sum, sum);
+  }
+  binary(program, Algorithm::binary_mul, sum, z, sum);
+  eltwise(program, {Algorithm::eltwise_relu}, from, to);
+  binary(program, Algorithm::binary_add, to, sum, to);
 }
 
 bool commutes(Algorithm algorithm) { return algorithm == Algorithm::binary_add || algorithm == Algorithm::binary_mul; }
@@ -66,12 +90,10 @@ void activate(Program& program, const ops::Activation& activation, const View& f
     eltwise(program, {Algorithm::eltwise_abs}, from, divisor);
     eltwise(program, Eltwise::linear(1, 1), divisor, divisor);
     binary(program, Algorithm::binary_div, from, divisor, to);
+  } else if (activation.kind == Kind::softplus) {
+    softplus(program, from, to);
   } else {
-    const View* source = &from;
-    for (const Eltwise& function : chain_of(activation)) {
-      eltwise(program, function, *source, to);
-      source = &to;
-    }
+    apply_in_turn(program, chain_of(activation), from, to);
   }
 }
 
