@@ -5,6 +5,8 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "engine/base/limits.h"
+
 namespace assay::protocol {
 namespace {
 
@@ -40,6 +42,12 @@ Prefix prefix_of(std::string_view frame) {
   return prefix;
 }
 
+std::optional<std::string> excess_of(uint64_t header_size, uint64_t payload_size) {
+  if (!is_within(Limit::message, payload_size)) return past_limit(Limit::message, "a frame that", payload_size);
+  if (header_size <= max_header_size) return std::nullopt;
+  return text("a frame whose header has {} bytes, past the limit of {}", header_size, max_header_size);
+}
+
 std::string make_frame(json header, std::string_view onnx_model, const std::vector<Tensor>& tensors) {
   uint64_t payload_size = onnx_model.size();
   for (const Tensor& tensor : tensors) {
@@ -49,10 +57,7 @@ std::string make_frame(json header, std::string_view onnx_model, const std::vect
     payload_size += tensor.bytes().size();
   }
   const std::string words = dump(header);
-  if (words.size() > max_header_size || payload_size > max_payload_size) {
-    throw Unsupported(Why::shape, text("a message of {} bytes is past the limit of the worker protocol",
-                                       words.size() + payload_size));
-  }
+  if (const auto excess = excess_of(words.size(), payload_size)) throw Unsupported(Why::shape, *excess);
 
   Prefix prefix{{}, static_cast<uint32_t>(words.size()), payload_size};
   magic.copy(prefix.magic.data(), magic.size());
@@ -148,6 +153,7 @@ Request read_request(const json& header, std::string_view payload) {
   Request request{member_named(header.at("request"), Request::Kind::release)};
   if (request.kind == Request::Kind::hello) {
     require_version(header);
+    if (header.contains("limits")) header.at("limits").get_to(request.limits);
   } else {
     request.model_id = natural_number(header.at("model"));
   }
@@ -172,17 +178,24 @@ Reply read_reply(const json& header, std::string_view payload) {
   return reply;
 }
 
+bool require_shallow(int depth, json::parse_event_t /*event*/, json& /*parsed*/) {
+  require_within(Limit::nesting, "a header that", depth);
+  return true;
+}
+
 template <class Message>
 Message decode(std::string_view frame, Message (*read)(const json& header, std::string_view payload)) {
   if (missing_bytes(frame) != 0) throw Malformed("a frame that is cut short");
   const size_t header_size = prefix_of(frame).header_size;
   frame.remove_prefix(sizeof(Prefix));
   try {
-    const json header = json::parse(frame.substr(0, header_size));
+    const json header = json::parse(frame.substr(0, header_size), require_shallow);
     if (!header.is_object()) throw Malformed("a header that is no JSON object");
     return read(header, frame.substr(header_size));
   } catch (const json::exception& error) {
     throw Malformed(text("a bad header: {}", as_utf8(error.what())));
+  } catch (const PastLimit& error) {
+    throw Malformed(error.what());
   }
 }
 
@@ -196,10 +209,7 @@ size_t missing_bytes(std::string_view received) {
   if (received.size() < sizeof(Prefix)) return sizeof(Prefix) - received.size();
 
   const Prefix prefix = prefix_of(received);
-  if (prefix.header_size > max_header_size || prefix.payload_size > max_payload_size) {
-    throw Malformed(text("a frame with a header of {} bytes and a payload of {}, where the limits are {} and {}",
-                         prefix.header_size, prefix.payload_size, max_header_size, max_payload_size));
-  }
+  if (const auto excess = excess_of(prefix.header_size, prefix.payload_size)) throw Malformed(*excess);
   const size_t size = sizeof(Prefix) + prefix.header_size + prefix.payload_size;
   if (received.size() > size) throw Malformed("bytes after the end of a frame");
   return size - received.size();
@@ -210,6 +220,7 @@ std::string encode(const Request& request) {
   header["request"] = name_of(request.kind);
   if (request.kind == Request::Kind::hello) {
     header["protocol"] = version;
+    if (!request.limits.empty()) header["limits"] = request.limits;
   } else {
     header["model"] = request.model_id;
   }

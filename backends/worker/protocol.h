@@ -14,7 +14,6 @@ namespace assay::protocol {
 
 inline constexpr int version = 1;
 inline constexpr uint64_t max_header_size = uint64_t{1} << 24;
-inline constexpr uint64_t max_payload_size = uint64_t{1} << 31;
 
 // Bytes that break the protocol.
 class Malformed : public Error {
@@ -30,6 +29,7 @@ struct Request {
   std::string_view onnx_model;
   std::vector<Tensor> inputs;
   std::byte poison{};
+  std::map<std::string, int64_t> limits;  // With hello: those that the user has changed.
 };
 
 struct Reply {

@@ -8,6 +8,7 @@
 
 #include "backends/worker/descriptor.h"
 #include "backends/worker/protocol.h"
+#include "engine/base/limits.h"
 
 namespace assay {
 namespace {
@@ -67,7 +68,9 @@ class Server {
   Reply carry_out(const Request& request) {
     Reply reply;
     switch (request.kind) {
-      case Request::Kind::hello: reply.info = runtime_().info(); break;
+      case Request::Kind::hello:
+ for (const auto& [name, value] : request.limits) set_limit(name, value);
+ reply.info = runtime_().info(); break;
       case Request::Kind::prepare:
         models_[request.model_id] = runtime_().prepare(request.onnx_model, request.inputs);
         reply.implementations = model(request.model_id).implementations();

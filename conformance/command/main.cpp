@@ -6,6 +6,7 @@
 #include "conformance/command/list.h"
 #include "conformance/command/run.h"
 #include "conformance/command/terminal.h"
+#include "engine/base/limits.h"
 #include "engine/base/version.h"
 
 namespace assay {
@@ -35,6 +36,16 @@ void add_seed(CLI::App& command, uint64_t& seed) {
   command.add_option("--seed", seed, "Decides all that is drawn at random (default 0)")
       ->check(CLI::NonNegativeNumber.description(""))
       ->type_name("N");
+}
+
+void add_limits(CLI::App& command) {
+  const auto set_all = [](const Strings& assignments) {
+    for (const std::string& assignment : assignments) set_limit(assignment);
+  };
+  command.add_option_function<Strings>("--limit", set_all, "Change one of " + describe_limits())
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->type_name("NAME=N");
 }
 
 void add_input_options(CLI::App& command, InputChoices& inputs) {
@@ -73,6 +84,7 @@ void add_check_options(CLI::App& command, CheckOptions& options) {
       ->excludes(paths);
   command.add_flag("--in-process", options.in_process, "Run built-in backends without a worker, for a debugger");
   add_input_options(command, options.inputs);
+  add_limits(command);
 }
 
 void add_check(CLI::App& app, CheckOptions& options, ExitStatus& status) {
@@ -92,6 +104,7 @@ void add_run(CLI::App& app, RunOptions& options, ExitStatus& status) {
   command.add_option("--backend", options.backend, "Built-in backends, such as onednn+reference (default reference)")
       ->type_name("SPEC");
   add_input_options(command, options.inputs);
+  add_limits(command);
   add_seed(command, options.seed);
   command.add_option("--out", options.out, "Where the files go (default assay-out/run)")->type_name("DIR");
   command.add_option("--format", options.format, "Of the outputs (default pb)")
@@ -141,6 +154,8 @@ int main(int argc, char** argv) {
   } catch (const BadInput& error) {
     note(error.what());
     return static_cast<int>(ExitStatus::bad_input);
+  } catch (const std::bad_alloc&) {
+    note("out of memory");
   } catch (const std::logic_error& error) {
     note(text("internal error: {}", error.what()));
   } catch (const std::exception& error) {

@@ -4,6 +4,7 @@
 #include "backends/worker/builtin.h"
 #include "conformance/command/terminal.h"
 #include "engine/base/file.h"
+#include "engine/base/limits.h"
 #include "engine/graph/dot.h"
 #include "engine/model/import.h"
 #include "engine/model/npy.h"
@@ -82,6 +83,8 @@ ExitStatus run_command(const RunOptions& options) {
   try {
     run_model(options, opened, load_model(options.model));
   } catch (const InvalidGraph& error) {
+    throw BadInput(text("{}: {}", options.model.string(), error.what()));
+  } catch (const PastLimit& error) {
     throw BadInput(text("{}: {}", options.model.string(), error.what()));
   } catch (const Unsupported& error) {
     throw BadInput(text("{}: unsupported: {}", options.model.string(), error.what()));

@@ -45,6 +45,8 @@ std::exception_ptr error_in(const Ticket& ticket) {
     throw;
   } catch (const BadInput&) {
     return std::current_exception();
+  } catch (const std::bad_alloc&) {
+    return std::current_exception();
   } catch (const WorkerLost&) {
     return std::current_exception();
   } catch (const std::exception& error) {

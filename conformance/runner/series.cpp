@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "conformance/case/case_folder.h"
+#include "engine/base/limits.h"
 
 namespace assay {
 namespace {
@@ -39,6 +40,8 @@ std::unique_ptr<Judge> open_file(const fs::path& model, uint64_t seed, const Inp
   try {
     return std::make_unique<Judge>(load_case(model, seed, choices));
   } catch (const InvalidGraph& error) {
+    throw BadInput(text("{}: {}", model.string(), error.what()));
+  } catch (const PastLimit& error) {
     throw BadInput(text("{}: {}", model.string(), error.what()));
   }
 }

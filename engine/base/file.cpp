@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "engine/base/error.h"
+#include "engine/base/limits.h"
 #include "engine/base/text.h"
 
 namespace assay {
@@ -13,6 +14,7 @@ std::string read_file(const std::filesystem::path& path) {
   std::error_code error;
   const auto size = std::filesystem::file_size(path, error);
   if (error) throw BadInput(text("{}: {}", path.string(), error.message()));
+  if (!is_within(Limit::file, size)) throw BadInput(past_limit(Limit::file, path.string(), size));
 
   std::string bytes(size, '\0');
   if (!std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(size))) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/base/limits.h"
 #include "engine/ops/boundary.h"
 
 namespace assay {
@@ -27,6 +28,7 @@ std::string Layer::label() const {
 }
 
 LayerId Graph::add_layer(Operator op, std::string name, size_t input_count, size_t output_count) {
+  require_within(Limit::nodes, "the graph", layers_.size() + 1);
   Layer added(static_cast<LayerId>(layers_.size()), std::move(op), std::move(name));
   const Schema& schema = added.op.schema();
   const auto require_slots = [&](size_t asked, size_t ports, bool variadic, const Rule& rule, std::string_view what) {

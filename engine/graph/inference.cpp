@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "engine/base/limits.h"
 #include "engine/graph/custom_types.h"
 #include "engine/graph/order.h"
 #include "engine/ops/boundary.h"
@@ -42,7 +43,7 @@ std::map<std::string, int64_t> bind_inputs(Graph& graph, std::span<const Tensor>
                                                   graph.layer(ids[i]).label(), info.declared, type, detail));
     };
     if (!info.declared.admits(type)) reject("");
-    if (type.rank() > max_rank) reject(text(", and the highest rank is {}", max_rank));
+    if (!is_within(Limit::rank, type.rank())) reject(past_limit(Limit::rank, ", which", type.rank()));
     for (size_t axis = 0; info.declared.dimensions && axis < type.rank(); ++axis) {
       const std::string& symbol = (*info.declared.dimensions)[axis].symbol;
       const int64_t bound = symbols.emplace(symbol, type.shape[axis]).first->second;
@@ -75,7 +76,16 @@ void require_declared(const Graph& graph, OutputSlot slot, const DeclaredType& d
   throw producer.op.invalid({rules::declared_output, message}, producer.label());
 }
 
+void require_room(const Graph& graph, const Layer& layer) {
+  for (size_t i = 0; i < layer.output_count(); ++i) {
+    const TensorType& type = graph.type({layer.id(), i});
+    if (is_within(Limit::elements, type.size())) continue;
+    throw PastLimit(past_limit(Limit::elements, text("output {} of {}, {},", i, layer.label(), type), type.size()));
+  }
+}
+
 void compute_values(Graph& graph, LayerId id, const Evaluator& evaluate) {
+  require_room(graph, graph.layer(id));
   const Node node = graph.node(id);
   node.op.check_values(node.inputs, node.label);
   std::vector<Tensor> values = evaluate(node);
@@ -118,6 +128,8 @@ void infer_types(Graph& graph, std::span<const Tensor> inputs, const Evaluator& 
     infer_layer(graph, id);
     if (decides_shape[id] && !op.is<ops::Constant>()) compute_values(graph, id, evaluate);
   }
+  // Last, so that a broken rule is named before a limit.
+  for (const LayerId id : order) require_room(graph, graph.layer(id));
 }
 
 }  // namespace assay

@@ -4,12 +4,10 @@
 #include <set>
 
 #include "engine/base/error.h"
+#include "engine/base/limits.h"
 
 namespace assay {
 namespace {
-
-constexpr size_t deepest_call = 100;
-constexpr size_t most_inlined_nodes = 1'000'000;
 
 using Renaming = std::map<std::string, std::string>;
 
@@ -56,10 +54,9 @@ class Inliner {
     }
     callers_.push_back(&function);
     inlined_ += function.nodes.size();
-    if (callers_.size() > deepest_call || inlined_ > most_inlined_nodes) {
-      throw Unsupported(Why::other, text("functions may nest {} deep and unfold to {} nodes, and {} goes beyond that",
-                                         deepest_call, most_inlined_nodes, callers_.front()->name));
-    }
+    const std::string subject = text("the function {}, unfolded,", callers_.front()->name);
+    require_within(Limit::nesting, subject, callers_.size());
+    require_within(Limit::nodes, subject, inlined_);
     model_.opsets.insert(function.opsets.begin(), function.opsets.end());
   }
 

@@ -5,6 +5,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/file.h"
+#include "engine/base/limits.h"
 #include "engine/tensor/permutation.h"
 
 namespace assay {
@@ -68,7 +69,8 @@ Shape parse_shape(std::string_view value) {
   Shape shape;
   for (value = after_any(value, "( "); !value.starts_with(')');) {
     const auto [end, error] = std::from_chars(value.begin(), value.end(), shape.emplace_back());
-    if (error != std::errc{} || shape.size() > max_rank) throw malformed();
+    if (error != std::errc{}) throw malformed();
+    require_within(Limit::rank, "the array", shape.size());
     value = after_any(value.substr(end - value.begin()), "L, ");  // Python 2 wrote 3L.
   }
   return shape;

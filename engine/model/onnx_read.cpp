@@ -1,4 +1,5 @@
 #include <google/protobuf/unknown_field_set.h>
+#include <google/protobuf/wire_format_lite.h>
 #include <onnx/onnx_pb.h>
 
 #include <climits>
@@ -7,6 +8,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/file.h"
+#include "engine/base/limits.h"
 #include "engine/model/newer_fields.h"
 #include "engine/model/onnx.h"
 
@@ -22,8 +24,38 @@ Proto parse(std::string_view bytes, std::string_view what) {
   return proto;
 }
 
+// Calls `visit` with the number and bytes of each field that holds a message or a string, until the bytes go wrong.
+template <class Visit>
+void for_each_part(std::string_view message, Visit visit) {
+  using Wire = google::protobuf::internal::WireFormatLite;
+  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(message.data()),
+                                                static_cast<int>(std::min<size_t>(message.size(), INT_MAX)));
+  while (const uint32_t tag = stream.ReadTag()) {
+    if (Wire::GetTagWireType(tag) != Wire::WIRETYPE_LENGTH_DELIMITED) {
+      if (!Wire::SkipField(&stream, tag)) return;
+      continue;
+    }
+    int size = 0;
+    if (!stream.ReadVarintSizeAsInt(&size) || !stream.Skip(size)) return;
+    visit(Wire::GetTagFieldNumber(tag), message.substr(stream.CurrentPosition() - size, size));
+  }
+}
+
+// Two bytes of a file can be a node, for which protobuf would allocate hundreds.
+void require_few_nodes(std::string_view model) {
+  uint64_t nodes = 0;
+  for_each_part(model, [&](int part, std::string_view bytes) {
+    const bool is_graph = part == onnx::ModelProto::kGraphFieldNumber;
+    if (!is_graph && part != onnx::ModelProto::kFunctionsFieldNumber) return;
+    const int node = is_graph ? int{onnx::GraphProto::kNodeFieldNumber} : onnx::FunctionProto::kNodeFieldNumber;
+    for_each_part(bytes, [&](int field, std::string_view) { nodes += field == node ? 1 : 0; });
+  });
+  require_within(Limit::nodes, "the model", nodes);
+}
+
 // Protobuf takes an empty file, or one cut between two fields, as a message that lacks them.
 onnx::ModelProto parse_whole_model(std::string_view bytes) {
+  require_few_nodes(bytes);
   auto model = parse<onnx::ModelProto>(bytes, "model");
   if (!model.has_graph()) throw BadInput("not an ONNX model: it has no graph, so it may be empty or truncated");
   if (model.opset_import().empty() && model.ir_version() >= 3) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/limits.h"
 #include "engine/op/layout_rule.h"
 
 namespace assay {
@@ -92,8 +93,10 @@ TensorTypes Operator::infer(const Operands& inputs, std::string_view label) cons
     check_ports(schema(), inputs);
     TensorTypes outputs = held_->infer(inputs);
     for (const TensorType& output : outputs) {
-      require(is_addressable(output.shape) && output.rank() <= max_rank, rules::size_overflow,
-              "an output of shape {} is too large", output.shape);
+      if (!is_within(Limit::rank, output.rank())) {
+        violate(rules::size_overflow, "{}", past_limit(Limit::rank, "an output", output.rank()));
+      }
+      require(is_addressable(output.shape), rules::size_overflow, "an output of shape {} is too large", output.shape);
     }
     return outputs;
   } catch (const RuleViolation& violation) {

@@ -40,7 +40,7 @@ Shape checked_broadcast(const Shape& a, const Shape& b) {
 }
 
 void require_rank(std::string_view input, const Shape& shape, size_t least, size_t most) {
-  if (shape.size() >= least && shape.size() <= most) return;
+  if (shape.size() >= least && (most == max_rank || shape.size() <= most)) return;
   const std::string expected = least == most      ? text("{}", least)
                                : most == max_rank ? text("{} or more", least)
                                                   : text("{} to {}", least, most);

@@ -1,6 +1,7 @@
 #include "engine/session/engine_runtime.h"
 
 #include "engine/backend/custom_host.h"
+#include "engine/base/limits.h"
 #include "engine/model/import.h"
 #include "engine/model/onnx.h"
 #include "engine/ops/catalog.h"
@@ -48,6 +49,15 @@ class EngineRuntime final : public Runtime {
   }
 
   std::unique_ptr<PreparedModel> prepare(std::string_view onnx_model, std::span<const Tensor> sample_inputs) override {
+    try {
+      return std::make_unique<EngineModel>(compile(onnx_model, sample_inputs));
+    } catch (const PastLimit& error) {
+      throw Unsupported(Why::shape, error.what());
+    }
+  }
+
+ private:
+  Session compile(std::string_view onnx_model, std::span<const Tensor> sample_inputs) const {
     const Model model = parse_model(onnx_model);
     SessionOptions options = options_;
     if (const auto seed = model.metadata.find(placement_seed_key); seed != model.metadata.end()) {
@@ -56,10 +66,9 @@ class EngineRuntime final : public Runtime {
     Graph graph = import_model(model, [&](std::string_view type) { return is_served(backends_, type); });
     Session session(std::move(graph), backends_, evaluate_, options);
     session.compile(sample_inputs);
-    return std::make_unique<EngineModel>(std::move(session));
+    return session;
   }
 
- private:
   Backends backends_;
   Evaluator evaluate_;
   SessionOptions options_;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "engine/base/error.h"
+#include "engine/base/limits.h"
 #include "engine/tensor/half.h"
 
 namespace assay {
@@ -23,6 +24,9 @@ void store(std::span<std::byte> bytes, int64_t position, T value) {
 
 size_t checked_byte_size(const TensorType& type) {
   if (!is_addressable(type.shape)) throw BadInput(text("no tensor can have the shape {}", type.shape));
+  if (!is_within(Limit::elements, type.size())) {
+    throw PastLimit(past_limit(Limit::elements, text("a tensor of {}", type), type.size()));
+  }
   return type.byte_size();
 }
 

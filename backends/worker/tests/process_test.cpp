@@ -73,7 +73,7 @@ TEST(Worker, ACrashCostsOneCase) {
       {"crash-leaving-a-child", "SIGSEGV"},
       {"exit", "exited with status 3"},
       {"garbage", "sent bytes that are no frame: \"oops\""},
-      {"huge", "where the limits are"},
+      {"huge", "past the limit"},
   };
   const auto runtime = start_unruly();
   for (const auto& crash : crashes) {

@@ -59,7 +59,7 @@ TEST(Protocol, KnowsWhenAFrameIsWhole) {
   EXPECT_EQ(missing_bytes(whole), 0U);
   EXPECT_ERROR(Malformed, missing_bytes(whole + "x"), "after the end");
   EXPECT_ERROR(Malformed, missing_bytes("Hi"), "no frame: \"Hi\"");
-  EXPECT_ERROR(Malformed, missing_bytes("ASAY" + std::string(12, '\xff')), "limits");
+  EXPECT_ERROR(Malformed, missing_bytes("ASAY" + std::string(12, '\xff')), "past the limit");
 }
 
 TEST(Protocol, RefusesBadReplies) {
@@ -67,6 +67,7 @@ TEST(Protocol, RefusesBadReplies) {
     return frame(text(R"({{"tensors":[{{"type":"{}","shape":{}}}]}})", type, shape), payload);
   };
   EXPECT_ERROR(Malformed, decode_reply(frame("{")), "bad header");
+  EXPECT_ERROR(Malformed, decode_reply(frame(std::string(120, '['))), "--limit nesting=N");
   EXPECT_ERROR(Malformed, decode_reply(frame("[]")), "no JSON object");
   EXPECT_ERROR(Malformed, decode_reply(frame(R"({"protocol":2})")), "protocol version 2, where 1 is needed");
   EXPECT_ERROR(Malformed, decode_reply(frame(R"({"error":{"kind":"odd","message":""}})")), "'odd'");

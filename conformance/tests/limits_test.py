@@ -1,0 +1,145 @@
+"""What is past a limit is refused at once and in little memory, and --limit moves the limit, in workers too."""
+
+import json
+import os
+import resource
+import subprocess
+from pathlib import Path
+
+import onnx
+import pytest
+from onnx import TensorProto, helper
+
+ASSAY = Path(os.environ["ASSAY_BIN"]) / "assay"
+GIGABYTE = 10**9
+TERABYTE_OF_FLOATS = [2**19, 2**19]
+
+
+def value(name, shape):
+    return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
+
+
+def model_of(nodes, shape, **parts):
+    graph = helper.make_graph(nodes, "g", [value("x", shape)], [value("y", None)], **parts)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)])
+
+
+def relu(shape):
+    return model_of([helper.make_node("Relu", ["x"], ["y"])], shape)
+
+
+def nested_calls(depth):
+    opsets = [helper.make_opsetid("", 21), helper.make_opsetid("mine", 1)]
+    model = model_of([helper.make_node("F0", ["x"], ["y"], domain="mine")], [2])
+    model.opset_import.append(opsets[1])
+    for level in range(depth):
+        op, domain = (f"F{level + 1}", "mine") if level + 1 < depth else ("Relu", "")
+        body = helper.make_node(op, ["a"], ["b"], domain=domain)
+        model.functions.append(helper.make_function("mine", f"F{level}", ["a"], ["b"], [body], opsets))
+    return model
+
+
+def terabyte_from_padding():
+    pads = helper.make_tensor("pads", TensorProto.INT64, [4], [0, 0, *TERABYTE_OF_FLOATS])
+    return model_of([helper.make_node("Pad", ["x", "pads"], ["y"])], [1, 1], initializer=[pads])
+
+
+def terabyte_initializer():
+    weights = TensorProto(name="w", data_type=TensorProto.FLOAT, dims=TERABYTE_OF_FLOATS, raw_data=b"1234")
+    return model_of([helper.make_node("Add", ["x", "w"], ["y"])], [1], initializer=[weights])
+
+
+def terabyte_sparse_initializer():
+    values = helper.make_tensor("w", TensorProto.FLOAT, [1], [1])
+    weights = helper.make_sparse_tensor(values, helper.make_tensor("", TensorProto.INT64, [1], [0]), TERABYTE_OF_FLOATS)
+    return model_of([helper.make_node("Add", ["x", "w"], ["y"])], [1], sparse_initializer=[weights])
+
+
+def cycle():
+    return model_of([helper.make_node("Add", ["x", "y"], ["z"]), helper.make_node("Relu", ["z"], ["y"])], [1])
+
+
+def assay(folder, *arguments, **options):
+    return subprocess.run([ASSAY, *arguments], cwd=folder, capture_output=True, text=True, **options)
+
+
+def refusal_under_cap(folder, *arguments):
+    """The second is one of processor time, so that a busy machine cannot fail the test."""
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (GIGABYTE, GIGABYTE))
+        resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
+
+    done = assay(folder, *arguments, "--backend", "reference", preexec_fn=cap, timeout=60)
+    assert done.returncode == 2, done.stderr
+    return done.stderr
+
+
+@pytest.mark.parametrize("command", ["check", "run"])
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        (relu(TERABYTE_OF_FLOATS), "--limit elements=N"),
+        (terabyte_from_padding(), "--limit elements=N"),
+        (terabyte_sparse_initializer(), "--limit elements=N"),
+        (terabyte_initializer(), "holds 4 bytes"),
+        (cycle(), "graph.cycle"),
+    ],
+    ids=["input", "output", "sparse", "initializer", "cycle"],
+)
+def test_a_tiny_model_cannot_take_the_machine(tmp_path, command, model, cause):
+    assert model.ByteSize() <= 200
+    onnx.save(model, tmp_path / "m.onnx")
+    message = refusal_under_cap(tmp_path, command, "m.onnx")
+    assert cause in message
+    assert message.count("m.onnx") == 1
+
+
+def test_nodes_are_counted_before_they_are_parsed(tmp_path):
+    empty_nodes = b"\x0a\x00" * 2**23  # Protobuf would need more than the cap for them.
+    graph_of_16_mib = b"\x3a\x80\x80\x80\x08" + empty_nodes
+    (tmp_path / "m.onnx").write_bytes(relu([1]).SerializeToString() + graph_of_16_mib)
+    assert "--limit nodes=N" in refusal_under_cap(tmp_path, "check", "m.onnx")
+
+
+def test_a_huge_file_is_not_read(tmp_path):
+    (tmp_path / "m.onnx").touch()
+    os.truncate(tmp_path / "m.onnx", 3 * 2**30)
+    assert "--limit file=N" in refusal_under_cap(tmp_path, "check", "m.onnx")
+
+
+@pytest.mark.parametrize(("model", "limit"), [(relu([1] * 40), "rank=40"), (nested_calls(150), "Nesting=1k")])
+def test_a_raised_limit_reaches_a_worker_that_has_no_environment(tmp_path, model, limit):
+    onnx.save(model, tmp_path / "m.onnx")
+    check = ["check", "m.onnx", "--backend", f"exec:env -i '{ASSAY}-worker' reference,name=far"]
+    refused = assay(tmp_path, *check)
+    assert refused.returncode == 2
+    assert f"--limit {limit.split('=')[0].lower()}=N" in refused.stderr
+
+    assert assay(tmp_path, *check, "--limit", limit).returncode == 0
+    assert json.loads((tmp_path / "assay-out/report.json").read_text())["summary"]["far"]["pass"] == 1
+
+
+def test_a_message_past_the_limit_is_no_fault_of_the_backend(tmp_path):
+    onnx.save(relu([1000]), tmp_path / "m.onnx")
+    assay(tmp_path, "check", "m.onnx", "--backend", "reference", "--limit", "message=1K")
+    result = json.loads((tmp_path / "assay-out/results.jsonl").read_text())
+    assert result["status"] == "unsupported"
+    assert "--limit message=N" in result["reason"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "cause"),
+    [
+        ("size=1", "unknown limit 'size'"),
+        ("rank", "expected NAME=N"),
+        ("rank=4x", "expected NAME=N"),
+        ("file=99999999999G", "expected NAME=N"),
+        ("rank=0", "from 1 to 1K"),
+        ("nesting=1M", "from 1 to 1K"),
+    ],
+)
+def test_a_bad_limit_is_bad_usage(tmp_path, limit, cause):
+    done = assay(tmp_path, "check", "--limit", limit)
+    assert done.returncode == 2
+    assert cause in done.stderr
