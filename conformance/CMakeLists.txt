@@ -9,3 +9,5 @@ assay_optimise(oracle/budget.cpp oracle/budget_call.cpp oracle/budget_functions.
 add_executable(assay command/main.cpp)
 target_link_libraries(assay PRIVATE assay_conformance CLI11::CLI11)
 target_compile_options(assay PRIVATE -O0)
+
+assay_python_tests()

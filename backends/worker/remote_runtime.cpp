@@ -53,7 +53,8 @@ class RemoteRuntime final : public Runtime {
   RuntimeInfo start() {
     connection_.reset();
     auto connection = std::make_unique<Connection>(command_);
-    const Reply reply = connection->exchange({.kind = Request::Kind::hello, .limits = changed_limits()}, start_deadline);
+    const Reply reply =
+        connection->exchange({.kind = Request::Kind::hello, .limits = changed_limits()}, start_deadline);
     if (reply.error) std::rethrow_exception(reply.error);
     if (!reply.info) throw WorkerCrashed("the worker did not say which protocol it speaks");
     connection_ = std::move(connection);

@@ -69,8 +69,9 @@ class Server {
     Reply reply;
     switch (request.kind) {
       case Request::Kind::hello:
- for (const auto& [name, value] : request.limits) set_limit(name, value);
- reply.info = runtime_().info(); break;
+        for (const auto& [name, value] : request.limits) set_limit(name, value);
+        reply.info = runtime_().info();
+        break;
       case Request::Kind::prepare:
         models_[request.model_id] = runtime_().prepare(request.onnx_model, request.inputs);
         reply.implementations = model(request.model_id).implementations();

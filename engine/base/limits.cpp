@@ -25,12 +25,9 @@ constexpr std::string_view suffixes = "KMG";
 
 // In the order of Limit.
 constinit std::array entries{
-    Entry{"file", "bytes", 2 * gibi, pebi},
-    Entry{"rank", "dimensions", 32, kibi},
-    Entry{"elements", "elements", gibi, pebi},
-    Entry{"nodes", "nodes", mebi, gibi},
-    Entry{"nesting", "levels of nesting", 100, kibi},
-    Entry{"message", "bytes", 2 * gibi, pebi},
+    Entry{"file", "bytes", 2 * gibi, pebi},           Entry{"rank", "dimensions", 32, kibi},
+    Entry{"elements", "elements", gibi, pebi},        Entry{"nodes", "nodes", mebi, gibi},
+    Entry{"nesting", "levels of nesting", 100, kibi}, Entry{"message", "bytes", 2 * gibi, pebi},
 };
 
 Entry& entry_of(Limit limit) { return entries.at(static_cast<size_t>(limit)); }
