@@ -10,6 +10,7 @@ Planners all_planners() {
   Planners planners;
   add_conv(planners);
   add_elementwise(planners);
+  add_indexing(planners);
   add_lstm(planners);
   add_matmul(planners);
   add_movement(planners);

@@ -11,6 +11,7 @@ const Planners& planners() {
   static const Planners all = [] {
     Planners table;
     add_elementwise(table);
+    add_indexing(table);
     add_lstm(table);
     add_movement(table);
     add_normalization(table);

@@ -45,8 +45,6 @@ class Call : public Numbers<Integer> {
   virtual bool takes_alternative(Convention /*convention*/) { return false; }
   // What the backend under test returned for an output, if a kernel may build on that.
   virtual const Tensor* observed(size_t /*output*/) { return nullptr; }
-
- protected:
   virtual bool is_certain(size_t /*input*/, int64_t /*position*/) const { return true; }
 
  private:

@@ -12,10 +12,12 @@ Generators list_generators() {
   Generators all;
   for (const auto family : {
            elementwise_generators,
+           indexing_generators,
            join_generators,
            lstm_generators,
            matmul_generators,
            normalization_generators,
+           rearrange_generators,
            reduce_generators,
            reshape_generators,
            slice_generators,

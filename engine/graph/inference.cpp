@@ -6,6 +6,7 @@
 #include "engine/graph/custom_types.h"
 #include "engine/graph/order.h"
 #include "engine/ops/boundary.h"
+#include "engine/ops/from_shape.h"
 
 namespace assay {
 namespace {
@@ -60,6 +61,7 @@ std::vector<bool> find_shape_deciders(const Graph& graph, const std::vector<Laye
   std::vector<bool> decides(graph.id_limit());
   for (auto id = order.rbegin(); id != order.rend(); ++id) {
     const Layer& layer = graph.layer(*id);
+    if (ops::reads_only_type(layer.op)) continue;
     for (size_t i = 0; i < layer.sources().size(); ++i) {
       if (layer.source(i) && (decides[*id] || layer.op.schema().input(i).is_static))
         decides[layer.source(i).layer] = true;

@@ -5,6 +5,12 @@ namespace {
 
 constexpr Rule one_value{"one_value", "Exactly one of the value attributes is given"};
 
+void refuse_strings(OldNode& node) {
+  if (node.attributes.contains("value_string") || node.attributes.contains("value_strings")) {
+    throw Unsupported(Why::dtype, "a Constant holds strings, which are unsupported");
+  }
+}
+
 }  // namespace
 
 const Schema& Input::schema() const {
@@ -24,8 +30,11 @@ const Schema& Output::schema() const {
 TensorTypes Output::infer(const Operands& /*inputs*/) const { return {}; }
 
 const Schema& Constant::schema() const {
-  static const Schema schema{
-      .name = "Constant", .rule_prefix = "constant", .outputs = {{"output"}}, .rules = {one_value}};
+  static const Schema schema{.name = "Constant",
+                             .rule_prefix = "constant",
+                             .outputs = {{"output"}},
+                             .rules = {one_value},
+                             .upgrade = refuse_strings};
   return schema;
 }
 

@@ -5,12 +5,15 @@
 #include "engine/ops/boundary.h"
 #include "engine/ops/conv.h"
 #include "engine/ops/elementwise.h"
+#include "engine/ops/from_shape.h"
+#include "engine/ops/indexing.h"
 #include "engine/ops/join.h"
 #include "engine/ops/lstm.h"
 #include "engine/ops/matmul.h"
 #include "engine/ops/normalization.h"
 #include "engine/ops/pad.h"
 #include "engine/ops/pool.h"
+#include "engine/ops/rearrange.h"
 #include "engine/ops/reduce.h"
 #include "engine/ops/reshape.h"
 #include "engine/ops/reverse_sequence.h"
@@ -46,7 +49,12 @@ std::vector<Operator> list_operators() {
   list<Pad>(all);
   list<MaxPool, AveragePool, GlobalAveragePool>(all);
   list_family<Reduce>(all);
-  list<Identity, Reshape, Squeeze, Unsqueeze>(all);
+  list<Identity, Reshape, Squeeze, Unsqueeze, Flatten>(all);
+  list_family<Gather>(all);
+  list_family<Scatter>(all);
+  list<OneHot>(all);
+  list<Expand, Tile, DepthToSpace, SpaceToDepth, Trilu, Dropout>(all);
+  list<ShapeOf, Size, ConstantOfShape, EyeLike, Range>(all);
   list<ReverseSequence>(all);
   list<Slice>(all);
   list<SpaceToBatchNd, BatchToSpaceNd>(all);

@@ -10,6 +10,10 @@ constexpr Rule one_form{"one_form", "Either the split input or num_outputs is gi
 constexpr Rule part_count{"part_count", "There is one part for each output"};
 constexpr Rule parts_cover{"parts_cover", "No part is negative, and together they cover the axis"};
 
+void upgrade_concat(OldNode& node) {
+  if (node.opset < 4) node.attributes.emplace("axis", int64_t{1});
+}
+
 void upgrade_split(OldNode& node) {
   if (node.opset < 13) node.move_to_input("split", 1);
   if (node.opset < 18 && node.input_count < 2 && node.new_inputs.empty()) {
@@ -37,10 +41,10 @@ Ints part_sizes(const Split& split, const Operands& inputs, int64_t extent) {
 const Schema& Concat::schema() const {
   static const Schema schema{.name = "Concat",
                              .rule_prefix = "concat",
-                             .oldest_opset = 4,
                              .inputs = {Port{"inputs", dtypes::all}.variadic()},
                              .outputs = {{"concat_result"}},
-                             .rules = {rules::axis_range, shapes_match}};
+                             .rules = {rules::axis_range, shapes_match},
+                             .upgrade = upgrade_concat};
   return schema;
 }
 
@@ -100,7 +104,6 @@ void Stack::layout(const LayoutQuery& query, LayoutChoice& choice) const {
 const Schema& Split::schema() const {
   static const Schema schema{.name = "Split",
                              .rule_prefix = "split",
-                             .oldest_opset = 2,
                              .inputs = {{"input", dtypes::all}, Port{"split", {DType::i64}}.optional().decides_shape()},
                              .outputs = {Port{"outputs"}.variadic()},
                              .rules = {rules::axis_range, one_form, part_count, parts_cover},

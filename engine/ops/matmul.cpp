@@ -8,15 +8,19 @@ constexpr Rule addend_shape{"addend_shape", "C broadcasts to the product's shape
 
 constexpr DTypeSet product_dtypes = dtypes::floats | dtypes::wide_integers;
 
+void upgrade_gemm(OldNode& node) {
+  if (node.opset < 7) node.attributes.erase("broadcast");
+}
+
 }  // namespace
 
 const Schema& Gemm::schema() const {
   static const Schema schema{.name = "Gemm",
                              .rule_prefix = "gemm",
-                             .oldest_opset = 7,
                              .inputs = {{"A", product_dtypes}, {"B"}, Port{"C"}.optional()},
                              .outputs = {{"Y"}},
-                             .rules = {rules::rank, inner_extents, addend_shape}};
+                             .rules = {rules::rank, inner_extents, addend_shape},
+                             .upgrade = upgrade_gemm};
   return schema;
 }
 

@@ -17,6 +17,10 @@ void move_axes_to_input(OldNode& node) {
   if (node.opset < 13) node.move_to_input("axes", 1);
 }
 
+void upgrade_reshape(OldNode& node) {
+  if (node.opset < 5) node.move_to_input("shape", 1);
+}
+
 bool contains(const Ints& axes, int64_t axis) { return std::count(axes.begin(), axes.end(), axis) > 0; }
 
 }  // namespace
@@ -33,10 +37,10 @@ void Identity::layout(const LayoutQuery& query, LayoutChoice& choice) const { ch
 const Schema& Reshape::schema() const {
   static const Schema schema{.name = "Reshape",
                              .rule_prefix = "reshape",
-                             .oldest_opset = 5,
                              .inputs = {{"data", dtypes::all}, Port{"shape", {DType::i64}}.decides_shape()},
                              .outputs = {{"reshaped"}},
-                             .rules = {rules::rank, shape_entries, same_count}};
+                             .rules = {rules::rank, shape_entries, same_count},
+                             .upgrade = upgrade_reshape};
   return schema;
 }
 
@@ -64,6 +68,21 @@ TensorTypes Reshape::infer(const Operands& inputs) const {
   }
   require(known == count, same_count, "shape {} cannot hold the {} elements of {}", given, count, inputs.shape(0));
   return {{inputs.dtype(0), shape}};
+}
+
+const Schema& Flatten::schema() const {
+  static const Schema schema{.name = "Flatten",
+                             .rule_prefix = "flatten",
+                             .inputs = {{"input", dtypes::all}},
+                             .outputs = {{"output"}},
+                             .rules = {rules::axis_range}};
+  return schema;
+}
+
+TensorTypes Flatten::infer(const Operands& inputs) const {
+  const Shape& shape = inputs.shape(0);
+  const size_t cut = axis == std::ssize(shape) ? shape.size() : checked_axis(axis, shape.size());
+  return {{inputs.dtype(0), {extent_between(shape, 0, cut), extent_between(shape, cut, shape.size())}}};
 }
 
 const Schema& Squeeze::schema() const {

@@ -19,6 +19,15 @@ struct Reshape {
   TensorTypes infer(const Operands& inputs) const;
 };
 
+// Into a matrix whose rows are the axes before `axis`.
+struct Flatten {
+  int64_t axis = 1;
+
+  const Schema& schema() const;
+  void fields(Fields& f) { f("axis", axis); }
+  TensorTypes infer(const Operands& inputs) const;
+};
+
 struct Squeeze {
   const Schema& schema() const;
   TensorTypes infer(const Operands& inputs) const;

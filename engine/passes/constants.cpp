@@ -7,6 +7,7 @@
 #include "engine/ops/boundary.h"
 #include "engine/ops/custom.h"
 #include "engine/ops/engine_ops.h"
+#include "engine/ops/from_shape.h"
 #include "engine/passes/rewrite.h"
 
 namespace assay {
@@ -14,7 +15,15 @@ namespace {
 
 bool is_constant(const Graph& graph, OutputSlot slot) { return graph.layer(slot.layer).op.is<ops::Constant>(); }
 
+bool feeds_other_layers(const Graph& graph, OutputSlot slot) {
+  const std::set<InputSlot>& readers = graph.consumers(slot);
+  return std::any_of(readers.begin(), readers.end(),
+                     [&](InputSlot reader) { return !graph.layer(reader.layer).op.is<ops::Output>(); });
+}
+
 bool is_foldable(const Graph& graph, const Layer& layer) {
+  // These are always known by now. One that only gives an output stays, or no backend would ever be tested on it.
+  if (ops::follows_from_shapes(layer.op)) return feeds_other_layers(graph, {layer.id(), 0});
   return ops::needs_backend(layer.op) && !layer.op.is<ops::Custom>() &&
          std::all_of(layer.sources().begin(), layer.sources().end(),
                      [&](OutputSlot source) { return !source || is_constant(graph, source); });

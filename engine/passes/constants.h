@@ -9,7 +9,7 @@ namespace assay {
 // Afterwards a tensor has a value only if it is a constant, as the later passes expect.
 void freeze_shape_values(Graph& graph);
 
-// Replaces each layer that reads nothing but constants by its results.
+// Replaces each layer that reads nothing but constants and shapes by its results.
 void fold_constants(Graph& graph, const Evaluator& evaluate);
 
 // Validates the checked() inputs that are constant, so that no backend plans with invalid ones.

@@ -14,6 +14,8 @@ namespace {
 void simplify(Graph& graph, const Evaluator& evaluate, const SessionOptions& options) {
   if (options.remove_dead_layers) remove_dead_layers(graph);
   if (options.fold_constants) fold_constants(graph, evaluate);
+  // A tensor of which only the shape was read is dead now.
+  if (options.remove_dead_layers) remove_dead_layers(graph);
   check_constant_values(graph);
 }
 

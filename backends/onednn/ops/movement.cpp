@@ -1,6 +1,7 @@
 #include "backends/onednn/ops/planners.h"
 #include "backends/onednn/primitives/copy.h"
 #include "engine/ops/join.h"
+#include "engine/ops/rearrange.h"
 #include "engine/ops/reshape.h"
 #include "engine/ops/reverse_sequence.h"
 #include "engine/ops/slice.h"
@@ -12,6 +13,15 @@ namespace {
 template <class Op>
 void plan_same_bytes(const Op&, const Node&, Program& program) {
   copy(program, program.input(0).flat(), program.output().flat());
+}
+
+template <class Op>
+void plan_strided(const Op& op, const Node& node, Program& program) {
+  View x = program.input(0);
+  const ops::StridedRead read = op.strided_read(node.inputs);
+  x.shape = read.shape;
+  x.strides = read.strides;
+  copy(program, x, program.output().reshaped(read.shape));
 }
 
 void plan_transpose(const ops::Transpose& op, const Node&, Program& program) {
@@ -82,6 +92,11 @@ void add_movement(Planners& planners) {
   planners.add(plan_same_bytes<ops::Reshape>);
   planners.add(plan_same_bytes<ops::Squeeze>);
   planners.add(plan_same_bytes<ops::Unsqueeze>);
+  planners.add(plan_same_bytes<ops::Flatten>);
+  planners.add(plan_strided<ops::Expand>);
+  planners.add(plan_strided<ops::Tile>);
+  planners.add(plan_strided<ops::DepthToSpace>);
+  planners.add(plan_strided<ops::SpaceToDepth>);
   planners.add(plan_transpose);
   planners.add(plan_concat);
   planners.add(plan_stack);

@@ -10,6 +10,7 @@ using Planners = OpTable<void, const Node&, Program&>;
 
 void add_conv(Planners& planners);
 void add_elementwise(Planners& planners);
+void add_indexing(Planners& planners);
 void add_lstm(Planners& planners);
 void add_matmul(Planners& planners);
 void add_movement(Planners& planners);

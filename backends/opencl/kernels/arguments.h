@@ -60,6 +60,24 @@ typedef struct {
   int y_column_step;
 } Transposition;
 
+// How tuples of run-time indices address a tensor.
+typedef struct {
+  Walk walk;  // Gives the offsets in the data, in the indices and in the updates.
+  int index_width;
+  int length;  // Of a tuple.
+  int extent[MAX_AXES];
+  int step[MAX_AXES];
+} Lookup;
+
+// In the order of ops::Scatter::Reduction.
+enum { SCATTER_NONE, SCATTER_ADD, SCATTER_MUL, SCATTER_MAX, SCATTER_MIN };
+
+// The bits of one element of any type.
+typedef struct {
+  unsigned low;
+  unsigned high;
+} Element;
+
 typedef struct {
   int extent;  // Of the output.
   int before;

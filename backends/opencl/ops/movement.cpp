@@ -1,9 +1,12 @@
+#include "backends/opencl/ops/movement.h"
+
 #include <algorithm>
 
 #include "backends/opencl/ops/planners.h"
 #include "backends/opencl/ops/spatial.h"
 #include "engine/ops/join.h"
 #include "engine/ops/pad.h"
+#include "engine/ops/rearrange.h"
 #include "engine/ops/reshape.h"
 #include "engine/ops/reverse_sequence.h"
 #include "engine/ops/slice.h"
@@ -16,8 +19,6 @@ namespace {
 Launch moving(std::string entry, std::vector<Argument> arguments, int64_t units) {
   return {{{"movement.cl"}}, std::move(entry), std::move(arguments), units};
 }
-
-Argument element_width(DType dtype) { return value(static_cast<int>(size_of(dtype))); }
 
 // The route gives the offsets in the input and in the output.
 Launch strided_copy(size_t from, size_t to, Route route, DType dtype) {
@@ -46,9 +47,8 @@ std::optional<Launch> tiled_transpose(Route route, DType dtype) {
 }
 
 // Fills the output in order, from the first input.
-Schedule gather(const Node& node, const Ints& strides, int64_t first) {
-  const Shape& shape = node.output().shape;
-  Route route = Route::through(shape, {strides, row_major_strides(shape)});
+Schedule gather(const Node& node, const ops::StridedRead& read, int64_t first = 0) {
+  Route route = Route::through(read.shape, {read.strides, row_major_strides(read.shape)});
   route.first = {first};
   if (const auto tiled = tiled_transpose(route, node.output().dtype)) return only(*tiled);
   return only(strided_copy(0, 0, route, node.output().dtype));
@@ -56,12 +56,17 @@ Schedule gather(const Node& node, const Ints& strides, int64_t first) {
 
 template <class Op>
 Schedule plan_copy(const Op&, const Node& node, const DeviceTraits&) {
-  return gather(node, row_major_strides(node.output().shape), 0);
+  return only(plain_copy(node.output()));
+}
+
+template <class Op>
+Schedule plan_strided(const Op& op, const Node& node, const DeviceTraits&) {
+  return gather(node, op.strided_read(node.inputs));
 }
 
 Schedule plan_transpose(const ops::Transpose& op, const Node& node, const DeviceTraits&) {
   const Shape& shape = node.inputs.shape(0);
-  return gather(node, permuted(row_major_strides(shape), op.permutation(shape.size())), 0);
+  return gather(node, {node.output().shape, permuted(row_major_strides(shape), op.permutation(shape.size()))});
 }
 
 Schedule plan_slice(const ops::Slice& op, const Node& node, const DeviceTraits&) {
@@ -69,7 +74,7 @@ Schedule plan_slice(const ops::Slice& op, const Node& node, const DeviceTraits&)
   Ints strides = row_major_strides(node.inputs.shape(op.data));
   const int64_t first = offset_of(window.first, strides);
   for (size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= window.step[axis];
-  return gather(node, strides, first);
+  return gather(node, {window.shape, strides}, first);
 }
 
 // Concat and Stack. Each input is a band of columns, in a matrix whose rows are the axes before `axis`.
@@ -182,11 +187,18 @@ Schedule plan_reverse_sequence(const ops::ReverseSequence& op, const Node& node,
 
 }  // namespace
 
+Launch plain_copy(const TensorType& type) { return strided_copy(0, 0, Route{{{type.size(), {1, 1}}}}, type.dtype); }
+
 void add_movement(Planners& planners) {
   planners.add(plan_copy<ops::Identity>);
   planners.add(plan_copy<ops::Reshape>);
   planners.add(plan_copy<ops::Squeeze>);
   planners.add(plan_copy<ops::Unsqueeze>);
+  planners.add(plan_copy<ops::Flatten>);
+  planners.add(plan_strided<ops::Expand>);
+  planners.add(plan_strided<ops::Tile>);
+  planners.add(plan_strided<ops::DepthToSpace>);
+  planners.add(plan_strided<ops::SpaceToDepth>);
   planners.add(plan_transpose);
   planners.add(plan_slice);
   planners.add(plan_join<ops::Concat>);

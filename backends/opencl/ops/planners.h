@@ -12,6 +12,7 @@ namespace assay::opencl {
 using Planners = OpTable<Schedule, const Node&, const DeviceTraits&>;
 
 void add_elementwise(Planners& planners);
+void add_indexing(Planners& planners);
 void add_lstm(Planners& planners);
 void add_movement(Planners& planners);
 void add_normalization(Planners& planners);

@@ -6,7 +6,9 @@
 #include "backends/reference/kernels/matmul.h"
 #include "backends/reference/kernels/normalization.h"
 #include "backends/reference/kernels/pool.h"
+#include "backends/reference/kernels/range.h"
 #include "backends/reference/kernels/reduce.h"
+#include "backends/reference/kernels/scatter.h"
 
 namespace assay::reference {
 
@@ -20,7 +22,9 @@ ArithmeticKernels<T> list_arithmetic_kernels() {
   add_matmul(table);
   add_normalization(table);
   add_pool(table);
+  add_range(table);
   add_reduce(table);
+  add_scatter(table);
   return table;
 }
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "backends/reference/kernels/indexing.h"
 #include "engine/ops/join.h"
 #include "engine/ops/pad.h"
+#include "engine/ops/rearrange.h"
 #include "engine/ops/reshape.h"
 #include "engine/ops/reverse_sequence.h"
 #include "engine/ops/slice.h"
@@ -152,6 +154,49 @@ void reverse_sequence(const ops::ReverseSequence& op, Call& call) {
   });
 }
 
+// Expand is this too: an axis that it broadcasts has one element to repeat.
+template <class Op>
+void repeat(const Op& /*op*/, Call& call) {
+  const Shape& shape = call.inputs.shape(0);
+  gather(call, [&](Ints& index) {
+    index.erase(index.begin(), index.end() - std::ssize(shape));
+    for (size_t axis = 0; axis < shape.size(); ++axis) index[axis] %= shape[axis];
+    return true;
+  });
+}
+
+void depth_to_space(const ops::DepthToSpace& op, Call& call) {
+  const int64_t channels = to_channels_first(call.node.output().shape, op.data_layout)[1];
+  const auto locate = [&](Ints& index) {
+    const int64_t place_in_block = index[2] % op.block * op.block + index[3] % op.block;
+    const int64_t channel = op.mode == ops::DepthToSpace::Mode::channel_last
+                                ? place_in_block * channels + index[1]
+                                : index[1] * op.block * op.block + place_in_block;
+    index = {index[0], channel, index[2] / op.block, index[3] / op.block};
+    return true;
+  };
+  gather(call, locate, SIZE_MAX, op.data_layout);
+}
+
+void space_to_depth(const ops::SpaceToDepth& op, Call& call) {
+  const int64_t channels = to_channels_first(call.inputs.shape(0), op.data_layout)[1];
+  const auto locate = [&](Ints& index) {
+    const int64_t place_in_block = index[1] / channels;
+    index = {index[0], index[1] % channels, index[2] * op.block + place_in_block / op.block,
+             index[3] * op.block + place_in_block % op.block};
+    return true;
+  };
+  gather(call, locate, SIZE_MAX, op.data_layout);
+}
+
+void trilu(const ops::Trilu& op, Call& call) {
+  const int64_t k = call.inputs.has(op.k) ? call.values[op.k].integer(0) : 0;
+  gather(call, [&](const Ints& index) {
+    const int64_t diagonal = index.back() - index.end()[-2];
+    return op.upper ? diagonal >= k : diagonal <= k;
+  });
+}
+
 }  // namespace
 
 const MovementKernels& movement_kernels() {
@@ -161,6 +206,7 @@ const MovementKernels& movement_kernels() {
     table.add(keep_bytes<ops::Reshape>);
     table.add(keep_bytes<ops::Squeeze>);
     table.add(keep_bytes<ops::Unsqueeze>);
+    table.add(keep_bytes<ops::Flatten>);
     table.add(join<ops::Concat>);
     table.add(join<ops::Stack>);
     table.add(split);
@@ -170,6 +216,12 @@ const MovementKernels& movement_kernels() {
     table.add(space_to_batch);
     table.add(batch_to_space);
     table.add(reverse_sequence);
+    table.add(repeat<ops::Expand>);
+    table.add(repeat<ops::Tile>);
+    table.add(depth_to_space);
+    table.add(space_to_depth);
+    table.add(trilu);
+    add_indexing(table);
     return table;
   }();
   return kernels;

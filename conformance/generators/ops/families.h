@@ -6,10 +6,12 @@
 namespace assay {
 
 Generators elementwise_generators();
+Generators indexing_generators();
 Generators join_generators();
 Generators lstm_generators();
 Generators matmul_generators();
 Generators normalization_generators();
+Generators rearrange_generators();
 Generators reduce_generators();
 Generators reshape_generators();
 Generators slice_generators();

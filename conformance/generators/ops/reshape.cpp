@@ -46,6 +46,12 @@ void reshape(Sketch& s) {
   s.emit(ops::Reshape{allow_zero}, {data, s.setting(shape)});
 }
 
+void flatten(Sketch& s) {
+  const OutputSlot data = any_data(s);
+  const int64_t rank = std::ssize(s.shape(data));
+  s.emit(ops::Flatten{s.draw.between(-rank, rank)}, {data});
+}
+
 void squeeze(Sketch& s) {
   const size_t rank = s.rank(0, 6);
   const size_t ones = rank == 0 ? 0 : s.draw.between(1, static_cast<int64_t>(std::min<size_t>(rank, 3)));
@@ -68,11 +74,8 @@ void unsqueeze(Sketch& s) {
 }  // namespace
 
 Generators reshape_generators() {
-  return {{"Identity", identity},
-          {"Transpose", transpose},
-          {"Reshape", reshape},
-          {"Squeeze", squeeze},
-          {"Unsqueeze", unsqueeze}};
+  return {{"Identity", identity},       {"Transpose", transpose}, {"Reshape", reshape},
+          {"Flatten", flatten, {}, 60}, {"Squeeze", squeeze},     {"Unsqueeze", unsqueeze}};
 }
 
 }  // namespace assay
