@@ -1,0 +1,35 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+class Assay:
+    """The command, run in a folder of its own."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.bin = Path(os.environ["ASSAY_BIN"])
+
+    def __call__(self, *arguments, status=0):
+        done = subprocess.run(
+            [self.bin / "assay", *map(str, arguments)], cwd=self.folder, capture_output=True, text=True, check=False
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def report(self, out="assay-out"):
+        return json.loads((self.folder / out / "report.json").read_text())
+
+    def results(self, out="assay-out"):
+        return [json.loads(line) for line in (self.folder / out / "results.jsonl").read_text().splitlines()]
+
+    def planted(self, fault):
+        return f"exec:'{self.bin / 'planted-worker'}' {fault}"
+
+
+@pytest.fixture
+def assay(tmp_path):
+    return Assay(tmp_path)

@@ -1,0 +1,145 @@
+// The oracle accepts what f32 arithmetic may rightly give, and little else.
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "backends/reference/reference.h"
+#include "conformance/tests/fixtures.h"
+#include "engine/ops/lstm.h"
+#include "engine/ops/matmul.h"
+
+namespace assay {
+namespace {
+
+using Terms = std::vector<float>;
+using Dot = std::function<float(const Terms& a, const Terms& b)>;
+
+Terms products(const Terms& a, const Terms& b) {
+  Terms terms(a.size());
+  std::transform(a.begin(), a.end(), b.begin(), terms.begin(), std::multiplies());
+  return terms;
+}
+
+float in_order(const Terms& a, const Terms& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0F); }
+
+float sorted(const Terms& a, const Terms& b) {
+  Terms terms = products(a, b);
+  std::sort(terms.begin(), terms.end());
+  return std::accumulate(terms.begin(), terms.end(), 0.0F);
+}
+
+float in_lanes(const Terms& a, const Terms& b) {
+  std::array<float, 16> lanes{};
+  for (size_t k = 0; k < a.size(); ++k) lanes[k % 16] = std::fma(a[k], b[k], lanes[k % 16]);
+  return std::accumulate(lanes.begin(), lanes.end(), 0.0F);
+}
+
+float in_tf32(Terms a, Terms b) {
+  for (Terms* operand : {&a, &b}) {
+    for (float& x : *operand) x = std::bit_cast<float>((std::bit_cast<uint32_t>(x) + 0x1000U) & ~0x1FFFU);
+  }
+  return in_order(a, b);
+}
+
+float without_last_term(Terms a, const Terms& b) {
+  a.back() = 0;
+  return in_order(a, b);
+}
+
+// Of an 8 x depth x 8 product.
+reports::Verdict judge_product(int64_t depth, const Values& left, const Values& right, const Dot& dot) {
+  constexpr int64_t side = 8;
+  Draft draft(depth);
+  draft.metadata.emplace(independent_operands_key, "1");
+  const OutputSlot a = draft.feed(draft.sample({DType::f32, {side, depth}}, left));
+  const OutputSlot b = draft.feed(draft.sample({DType::f32, {side, depth}}, right));
+  draft.expose(draft.builder.add(ops::Gemm{.transpose_b = true}, {a, b}));
+  const Judge judge(draft.finish(Operator::Listing::file));
+
+  const auto row = [&](size_t input, int64_t index) {
+    const std::vector<double> values = judge.judged().data[0].inputs[input].reals();
+    return Terms(values.begin() + index * depth, values.begin() + (index + 1) * depth);
+  };
+  Tensor output({DType::f32, {side, side}});
+  for (int64_t i = 0; i < output.size(); ++i) output.set_real(i, dot(row(0, i / side), row(1, i % side)));
+  return judge.judge(0, {output});
+}
+
+TEST(Oracle, AcceptsEveryOrderOfSummation) {
+  for (const int64_t depth : {1, 3, 64, 500}) {
+    for (const Values& values : {Values::normal(), Values::uniform(0, 1)}) {
+      for (const Dot& dot : std::vector<Dot>{in_order, sorted, in_lanes}) {
+        EXPECT_EQ(verdict_text(judge_product(depth, values, values, dot)), verdict_text({})) << depth;
+      }
+    }
+  }
+}
+
+TEST(Oracle, RejectsTf32EvenInLongSums) {
+  for (const int64_t depth : {2, 64, 2048}) {
+    EXPECT_EQ(judge_product(depth, Values::normal(), Values::normal(), in_tf32).reason, "value") << depth;
+  }
+}
+
+TEST(Oracle, HoldsSumsOfIntegersToTheExactResult) {
+  const Values large = Values::whole(1, 4095);
+  const reports::Verdict right = judge_product(4096, large, Values::signs(), sorted);
+  EXPECT_EQ(right.status, Status::pass);
+  EXPECT_EQ(right.median_tolerance, 0);
+  EXPECT_EQ(judge_product(4096, large, Values::signs(), without_last_term).reason, "value");
+}
+
+TEST(Oracle, CallsABudgetThatProvesNothingInconclusive) {
+  const Values overflowing = Values::uniform(1e19, 2e19);
+  EXPECT_EQ(judge_product(8, overflowing, overflowing, in_order).status, Status::inconclusive);
+}
+
+class LstmOracle : public testing::Test {
+ protected:
+  static constexpr int64_t steps = 200;
+  static constexpr int64_t hidden = 8;
+
+  // Weights this large make the recurrence chaotic. The second batch item takes no step.
+  static Case long_sequence() {
+    Draft draft(1);
+    const auto fed = [&](const Shape& shape, double deviation) {
+      return draft.feed(draft.sample({DType::f32, shape}, Values::normal(deviation)));
+    };
+    const Tensor lengths = Tensor::of_integers({DType::i32, {2}}, {steps, 0});
+    const GraphBuilder::Slots inputs{fed({steps, 2, 3}, 1),           fed({1, 4 * hidden, 3}, 1),
+                                     fed({1, 4 * hidden, hidden}, 2), {},
+                                     draft.constant(lengths),         fed({1, 2, hidden}, 1)};
+    const GraphBuilder::Slots outputs = draft.builder.add_multi(ops::LSTM{}, inputs);
+    draft.expose(outputs[ops::LSTM::y]);
+    draft.expose(outputs[ops::LSTM::y_h]);
+    return draft.finish(Operator::Listing::file);
+  }
+
+  Judge judge{long_sequence()};
+  Tensors outputs = judge.with_stored_outputs().data[0].stored_outputs.value();
+};
+
+TEST_F(LstmOracle, StaysTightToTheLastStep) {
+  EXPECT_EQ(verdict_text(judge.judge(0, outputs)), verdict_text({}));
+  const int64_t last = (steps - 1) * 2 * hidden;
+  outputs[0].set_real(last, outputs[0].real(last) + 1e-4);
+  EXPECT_THAT(judge.judge(0, outputs).detail, testing::HasSubstr("y0[199,0,0,0]"));
+}
+
+TEST_F(LstmOracle, NamesAnAcceptedAlternative) {
+  const Tensor& initial_h = judge.judged().data[0].inputs.back();
+  for (int64_t i = hidden; i < 2 * hidden; ++i) outputs[1].set_real(i, initial_h.real(i));
+  EXPECT_EQ(verdict_text(judge.judge(0, outputs)), "convention lstm.zero_steps ");
+  outputs[1].set_real(hidden, 0);
+  EXPECT_EQ(judge.judge(0, outputs).status, Status::fail);
+}
+
+TEST_F(LstmOracle, TellsAWrongShapeFromAWrongType) {
+  outputs[1] = outputs[1].reshaped({2, 1, hidden});
+  EXPECT_EQ(judge.judge(0, outputs).reason, "shape");
+  outputs[1] = Tensor({DType::f16, {1, 2, hidden}});
+  EXPECT_EQ(judge.judge(0, outputs).reason, "type");
+}
+
+}  // namespace
+}  // namespace assay
