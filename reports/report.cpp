@@ -26,7 +26,8 @@ void Report::add(const Result& result) {
   target.summary.add(result.verdict.status);
   target.by_suite[result.suite].add(result.verdict.status);
   // A graph's verdict says nothing about any one of its operators.
-  if (!result.op.empty() && result.suite != "graph") add_support(target.support[result.op], result);
+  if (!result.op.empty() && result.suite != "graph" && result.suite != invalid_suite)
+    add_support(target.support[result.op], result);
   if (Finding* found = finding(result.finding)) ++found->cases;
 }
 

@@ -10,18 +10,10 @@ std::string_view name_of(Status status) {
 }
 
 std::string_view name_of(Failure failure) {
-  constexpr std::array names{"value",
-                             "shape",
-                             "type",
-                             "unwritten",
-                             "overrun",
-                             "race",
-                             "uninitialised",
-                             "input-changed",
-                             "unstable",
-                             "accepted-invalid",
-                             "claimed-then-failed",
-                             "stored-output"};
+  constexpr std::array names{
+      "value",         "shape",         "type",     "unwritten",        "overrun",       "race",
+      "uninitialised", "input-changed", "unstable", "accepted-invalid", "wrong-refusal", "claimed-then-failed",
+      "stored-output"};
   return names.at(static_cast<size_t>(failure));
 }
 

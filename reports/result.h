@@ -29,6 +29,7 @@ enum class Failure {
   input_changed,
   unstable,
   accepted_invalid,
+  wrong_refusal,
   claimed_then_failed,
   stored_output,
 };
@@ -50,6 +51,9 @@ struct Verdict {
   void fail(Failure failure, std::string what);
   bool failed_with(Failure failure) const { return status == Status::fail && reason == name_of(failure); }
 };
+
+// Its cases pass by being refused, which shows no support for anything. Their variant is the rule that they break.
+inline constexpr std::string_view invalid_suite = "invalid";
 
 // One case on one backend: a line of results.jsonl.
 struct Result {

@@ -45,6 +45,15 @@ double run_cases(const CheckOptions& options, CasePlan& plan, Runner& runner, Re
   return progress.seconds();
 }
 
+reports::Counts valid_cases_of(const reports::BackendReport& backend) {
+  reports::Counts valid;
+  for (const auto& [suite, counts] : backend.by_suite) {
+    if (suite == reports::invalid_suite) continue;
+    for (const reports::Status status : reports::all_statuses) valid.add(status, counts[status]);
+  }
+  return valid;
+}
+
 ExitStatus conclude(const reports::Report& report) {
   if (!report.complete) {
     note("interrupted; the report is partial");
@@ -52,11 +61,11 @@ ExitStatus conclude(const reports::Report& report) {
   }
   bool failed = !report.findings.empty();
   for (const reports::BackendReport& backend : report.backends) {
-    const reports::Counts& counts = backend.summary;
+    const reports::Counts counts = valid_cases_of(backend);
     if (counts.total() == 0 ||
         counts[reports::Status::pass] + counts[reports::Status::convention] + counts.failures() > 0)
       continue;
-    note(text("{} passed no case; results.jsonl has the reasons", backend.label));
+    note(text("{} passed no valid case; results.jsonl has the reasons", backend.label));
     failed = true;
   }
   return failed ? ExitStatus::failed : ExitStatus::clean;

@@ -50,6 +50,12 @@ Judge::Judge(Case judged) : case_(std::move(judged)) {
   for (const Model::Value& output : model.outputs) output_names_.push_back(output.name);
   has_independent_operands_ = model.metadata.contains(independent_operands_key);
   try {
+    due_refusal_ = DueRefusal::of(model, case_.data.at(0).inputs);
+    if (due_refusal_) {
+      case_.suite = reports::invalid_suite;
+      case_.variant = due_refusal_->violation.rule;
+      return;
+    }
     const Graph untyped = import_model(model);
     for (const DataSet& data : case_.data) {
       Set& set = sets_.emplace_back(Set{untyped});

@@ -4,20 +4,23 @@
 #include <string>
 
 #include "conformance/case/case.h"
+#include "conformance/invalid/refusal.h"
 #include "conformance/oracle/oracle.h"
 #include "reports/result.h"
 
 namespace assay {
 
 // A case with all that is needed to judge any backend's outputs for it. What does not depend on a backend is
-// computed once, on construction, which throws InvalidGraph for a case that is not valid.
+// computed once, on construction, which throws InvalidGraph for a case that is not valid, unless it is marked so.
 class Judge {
  public:
   explicit Judge(Case judged);
 
   const Case& judged() const { return case_; }
-  // Typed for a data set. Null if the reference lacks one of its operators.
+  // Typed for a data set. Null if the reference lacks one of its operators, or the case is invalid.
   const Graph* graph(size_t set = 0) const { return sets_.empty() ? nullptr : &sets_[set].graph; }
+  // For a case that is invalid on purpose. It has no outputs to judge.
+  const std::optional<DueRefusal>& due_refusal() const { return due_refusal_; }
   // Whether even a right answer would be inconclusive.
   bool is_vacuous() const;
 
@@ -40,6 +43,7 @@ class Judge {
   std::optional<reports::Verdict> find_convention(size_t set, const Tensors& outputs) const;
 
   Case case_;
+  std::optional<DueRefusal> due_refusal_;
   Strings output_names_;
   bool has_independent_operands_ = false;
   std::vector<Set> sets_;

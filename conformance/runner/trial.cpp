@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/worker/remote_runtime.h"
+#include "backends/worker/spec_forms.h"
 
 namespace assay {
 namespace {
@@ -126,11 +127,24 @@ class Attempt {
   Trial trial_;
 };
 
+Verdict try_invalid_case(const Judge& judge, Target& target) {
+  const bool is_builtin = find_spec_form(target.spec.name) == nullptr;
+  bool is_prepared = false;
+  try {
+    return offer_invalid(judge.judged(), *judge.due_refusal(), *target.runtime, is_builtin, is_prepared);
+  } catch (const std::exception&) {
+    Verdict verdict = verdict_on_error(!is_prepared);
+    verdict.detail = text("it should have refused: {}\n{}", judge.due_refusal()->violation.message, verdict.detail);
+    return verdict;
+  }
+}
+
 }  // namespace
 
 Trial try_case(const Judge& judge, Target& target) {
   if (const std::optional<Refusal>& refusal = judge.judged().unreadable)
     return {unsupported(refusal->why, refusal->reason)};
+  if (judge.due_refusal()) return {try_invalid_case(judge, target)};
   Trial trial = Attempt(judge, target).run_all();
   if (target.spec.name == "reference" && !reports::is_failure(trial.verdict.status)) {
     trial.verdict = judge.check_stored_outputs().value_or(trial.verdict);

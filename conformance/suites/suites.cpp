@@ -1,5 +1,6 @@
 #include "conformance/suites/suites.h"
 
+#include "conformance/invalid/search.h"
 #include "conformance/suites/graph_growth.h"
 
 namespace assay {
@@ -9,6 +10,25 @@ constexpr uint64_t most_attempts = 8;
 
 uint64_t hash_of(const CaseKey& key) {
   return mix(mix(mix(key.seed, suite_names[static_cast<size_t>(key.suite)]), key.generator->op), key.index);
+}
+
+Case named(Case made, const CaseKey& key) {
+  made.id = key.id();
+  made.suite = suite_names[static_cast<size_t>(key.suite)];
+  made.op = key.generator->op;
+  made.dtype = key.dtype();
+  return made;
+}
+
+// A rule that is out of the search's reach from this element type yields its turn to the next.
+Case draw_invalid_case(const CaseKey& key) {
+  const Strings rules = rule_names(*key.generator);
+  for (size_t turn = 0; turn < rules.size(); ++turn) {
+    const std::string& rule = rules[(key.index + turn) % rules.size()];
+    std::optional<Case> made = find_invalid_case(*key.generator, key.dtype(), rule, hash_of(key));
+    if (made) return named(std::move(*made), key);
+  }
+  throw std::logic_error("no rule could be broken");
 }
 
 Case draw_case(const CaseKey& key, Draw& draw) {
@@ -25,12 +45,8 @@ Case draw_case(const CaseKey& key, Draw& draw) {
 
   // Some runtimes read an attribute that is spelled out differently from one that is left at its default.
   Case made = draft.finish(draw.percent(20) ? Operator::Listing::spelled : Operator::Listing::file);
-  made.id = key.id();
-  made.suite = suite_names[static_cast<size_t>(key.suite)];
-  made.op = key.generator->op;
   made.variant = variant;
-  made.dtype = key.dtype();
-  return made;
+  return named(std::move(made), key);
 }
 
 }  // namespace
@@ -41,6 +57,10 @@ std::string CaseKey::id() const {
 
 DType CaseKey::dtype() const {
   const DTypeSet allowed = suite_dtypes(suite, *generator);
+  // A runtime that lacks the element type would refuse for that, so each rule is first tried on the common one.
+  if (suite == Suite::invalid && allowed.contains(DType::f32) && index < std::ssize(rule_names(*generator))) {
+    return DType::f32;
+  }
   Random random(hash_of(*this));
   // Most of what backends run is f32. The more other types an operator takes, the more cases they get.
   const std::vector<DType> members = allowed.members();
@@ -56,10 +76,12 @@ DTypeSet suite_dtypes(Suite suite, const Generator& generator) {
 }
 
 int64_t default_case_count(Suite suite, const Generator& generator) {
+  if (suite == Suite::invalid) return 2 * std::ssize(rule_names(generator));
   return suite == Suite::layer ? generator.default_cases : 20;
 }
 
 std::unique_ptr<Judge> generate_case(const CaseKey& key) {
+  if (key.suite == Suite::invalid) return std::make_unique<Judge>(draw_invalid_case(key));
   std::unique_ptr<Judge> judge;
   for (uint64_t attempt = 0; attempt < most_attempts && (!judge || judge->is_vacuous()); ++attempt) {
     Draw::run(mix(hash_of(key), attempt), [&](Draw& draw) { judge = std::make_unique<Judge>(draw_case(key, draw)); });

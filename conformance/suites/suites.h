@@ -9,8 +9,8 @@
 
 namespace assay {
 
-enum class Suite { layer, graph };
-inline constexpr std::array<std::string_view, 2> suite_names{"layer", "graph"};
+enum class Suite { layer, graph, invalid };
+inline constexpr std::array<std::string_view, 3> suite_names{"layer", "graph", "invalid"};
 
 // A generated case is a function of this alone.
 struct CaseKey {
@@ -29,7 +29,8 @@ struct CaseKey {
 DTypeSet suite_dtypes(Suite suite, const Generator& generator);
 int64_t default_case_count(Suite suite, const Generator& generator);
 
-// Draws again, a few times, while the oracle's budget for the case is vacuous.
+// Draws again, a few times, while the oracle's budget for the case is vacuous. The invalid suite takes the
+// operator's rules in turn.
 std::unique_ptr<Judge> generate_case(const CaseKey& key);
 
 }  // namespace assay

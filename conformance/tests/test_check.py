@@ -85,9 +85,12 @@ def test_a_timed_run_is_complete_when_its_time_is_up(assay):
 
 def test_a_backend_that_declines_everything_fails(assay):
     (assay.folder / "picky.py").write_text("def prepare(model, device):\n    raise ValueError('not today')\n")
-    done = assay("check", "--backend", "python:picky.py", "--op", "Relu", "--suite", "layer", "--cases", 3, status=1)
-    assert "passed no case" in done.stderr
-    assert all(r["status"] == "unsupported" and "not today" in r["reason"] for r in assay.results())
+    done = assay("check", "--backend", "python:picky.py", "--op", "Relu", "--cases", 3, status=1)
+    assert "passed no valid case" in done.stderr
+    valid = [r for r in assay.results() if r["suite"] != "invalid"]
+    assert all(r["status"] == "unsupported" and "not today" in r["reason"] for r in valid)
+    assert {r["status"] for r in assay.results() if r["suite"] == "invalid"} == {"pass"}
+    assert assay.report()["support"]["python:picky.py"]["Relu"]["counts"]["pass"] == 0
 
 
 def test_a_terminal_gets_a_progress_bar_and_a_log_does_not(assay):

@@ -51,7 +51,10 @@ class Exporter {
 
   void add_node(const Layer& layer) {
     const Schema& schema = layer.op.schema();
-    if (schema.domain == internal_domain || layer.op.attributes(Operator::Listing::display) != layer.op.attributes()) {
+    // By their number, since a NaN equals nothing.
+    const bool has_internal_attributes =
+        layer.op.attributes(Operator::Listing::display).size() != layer.op.attributes().size();
+    if (schema.domain == internal_domain || has_internal_attributes) {
       throw Unsupported(Why::op, text("{} was made by a pass, and no ONNX file can hold it", layer.label()));
     }
     model_.opsets.emplace(schema.domain, 1);

@@ -123,6 +123,9 @@ LayoutChoice Operator::layout(const LayoutQuery& query) const {
 InvalidGraph Operator::invalid(const RuleViolation& violation, std::string_view label) const {
   const std::vector<Rule> listed = schema().all_rules();
   if (std::none_of(listed.begin(), listed.end(), [&](const Rule& rule) { return rule.id == violation.id(); })) {
+    // Every output's size is checked, though only an operator that can enlarge a tensor has a rule for it.
+    if (violation.id() == rules::size_overflow.id)
+      return {"graph.size_overflow", text("{}: {}", label, violation.what())};
     throw std::logic_error(text("{} enforces the rule {}, which its schema does not list", name(), violation.id()));
   }
   return {schema().rule_name(violation.id()), text("{}: {}", label, violation.what())};

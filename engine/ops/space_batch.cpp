@@ -37,7 +37,7 @@ const Schema& SpaceToBatchNd::schema() const {
                              .inputs = {{"input", dtypes::all}, Port{"pad_value"}.optional()},
                              .outputs = {{"output"}},
                              .rules = {rules::rank, rules::scalar, block_count, pair_count, block_positive,
-                                       amounts_nonnegative, block_divides}};
+                                       amounts_nonnegative, block_divides, rules::size_overflow}};
   return schema;
 }
 
@@ -66,13 +66,13 @@ void SpaceToBatchNd::layout(const LayoutQuery& query, LayoutChoice& choice) cons
 }
 
 const Schema& BatchToSpaceNd::schema() const {
-  static const Schema schema{
-      .name = "BatchToSpaceNd",
-      .rule_prefix = "batch_to_space",
-      .domain = assay_domain,
-      .inputs = {{"input", dtypes::all}},
-      .outputs = {{"output"}},
-      .rules = {rules::rank, block_count, pair_count, block_positive, amounts_nonnegative, batch_divides, crops_fit}};
+  static const Schema schema{.name = "BatchToSpaceNd",
+                             .rule_prefix = "batch_to_space",
+                             .domain = assay_domain,
+                             .inputs = {{"input", dtypes::all}},
+                             .outputs = {{"output"}},
+                             .rules = {rules::rank, block_count, pair_count, block_positive, amounts_nonnegative,
+                                       batch_divides, crops_fit, rules::size_overflow}};
   return schema;
 }
 

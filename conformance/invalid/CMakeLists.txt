@@ -1,0 +1,7 @@
+# The sources are part of assay_conformance.
+if(ASSAY_TESTS)
+  assay_tests(invalid_tests assay_conformance)
+  assay_python_tests()
+  add_executable(list-specimens tests/list_specimens.cpp)
+  target_link_libraries(list-specimens PRIVATE assay_conformance)
+endif()

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "conformance/generators/generator.h"
+#include "conformance/invalid/specimen.h"
+
+namespace assay {
+
+// In full, and the operator's own before those that all have.
+Strings rule_names(const Generator& generator);
+
+// A small valid layer, with its outputs declared exactly.
+Specimen draw_specimen(const Generator& generator, DType dtype, uint64_t seed);
+
+// A model that is one mutation from a valid one, is refused by that rule, and is marked so. The caller names the case.
+// Nothing if a bounded search finds none. Each round starts from a new valid layer.
+std::optional<Case> find_invalid_case(const Generator& generator, DType dtype, std::string_view rule, uint64_t seed,
+                                      int most_rounds = 400);
+
+}  // namespace assay

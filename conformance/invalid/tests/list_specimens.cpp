@@ -1,0 +1,94 @@
+// list-specimens SEED MUTANTS prints models with our validators' word on each, for onnx_agreement_test.py.
+// A line holds, between tabs: id, the broken rule if any, "open" if ONNX leaves that rule open, the change, the
+// message, the inferred outputs, and the model in hexadecimal.
+#include <algorithm>
+#include <cstdio>
+#include <string>
+#include <utility>
+
+#include "conformance/invalid/mutation.h"
+#include "conformance/invalid/open_rules.h"
+#include "conformance/invalid/search.h"
+#include "conformance/suites/suites.h"
+#include "engine/base/limits.h"
+#include "engine/model/onnx.h"
+
+namespace assay {
+namespace {
+
+// ONNX's inference reads the values of initializers only.
+Model with_small_inputs_fixed(const Specimen& specimen) {
+  Model model = specimen.model;
+  model.inputs.clear();
+  for (size_t i = 0; i < specimen.inputs.size(); ++i) {
+    if (specimen.inputs[i].size() > 128) {
+      model.inputs.push_back(specimen.model.inputs[i]);
+    } else {
+      model.initializers.push_back({specimen.model.inputs[i].name, specimen.inputs[i]});
+    }
+  }
+  return model;
+}
+
+void print(const std::string& id, Specimen specimen, std::string_view change) {
+  const Examination found = examine(specimen);
+  const Violation violation = found.violation.value_or(Violation{});
+  // A declaration must neither tell ONNX the answer nor be its cause to refuse.
+  if (!violation.rule.ends_with(rules::declared_output.id)) specimen.undeclare_outputs();
+
+  Strings types;
+  for (const TensorType& type : found.outputs) types.push_back(text("[{},{}]", onnx_code(type.dtype), type.shape));
+  const bool is_open = std::ranges::any_of(open_rules(), [&](const OpenRule& open) { return open.covers(violation); });
+  std::string line = text("{}\t{}\t{}\t{}\t{}\t[{}]\t", id, violation.rule, is_open ? "open" : "", change,
+                          violation.message, join(types));
+  constexpr std::string_view digits = "0123456789abcdef";
+  for (const unsigned char byte : serialize_model(with_small_inputs_fixed(specimen))) {
+    line += digits[byte >> 4];
+    line += digits[byte & 15];
+  }
+  std::puts(line.c_str());
+}
+
+void print_suite(CaseKey key, int64_t count) {
+  for (; key.index < count; ++key.index) {
+    const std::unique_ptr<Judge> judge = generate_case(key);
+    print(key.id(), Specimen::of(judge->judged()), judge->due_refusal() ? judge->due_refusal()->change : "");
+  }
+}
+
+// Unlike the invalid suite's cases, these are not chosen by the validators, so they show what those wrongly accept.
+void print_mutants(const Generator& generator, uint64_t seed, int64_t count) {
+  Random random(mix(seed, generator.op));
+  Specimen valid;
+  Specimen donor;
+  for (int64_t i = 0; i < count; ++i) {
+    if (i % mutation_count == 0) {
+      const DType dtype = CaseKey{seed, Suite::layer, &generator, i}.dtype();
+      donor = std::exchange(valid, draw_specimen(generator, dtype, random.bits()));
+    }
+    Specimen mutant = valid;
+    const auto mutation = static_cast<Mutation>(i % mutation_count);
+    if (mutation != Mutation::declared_output) mutant.undeclare_outputs();
+    const std::optional<std::string> change = mutate(mutant, mutation, random, &donor);
+    try {
+      if (change) print(text("mutant/{}/{}", generator.op, i), mutant, *change);
+    } catch (const Unsupported&) {  // NOLINT(bugprone-empty-catch): the validators give no word on it.
+    } catch (const PastLimit&) {    // NOLINT(bugprone-empty-catch)
+    }
+  }
+}
+
+}  // namespace
+}  // namespace assay
+
+int main(int argc, char** argv) {
+  using namespace assay;
+  if (argc != 3) return 2;
+  const uint64_t seed = std::stoull(argv[1]);
+  for (const Generator& generator : generators()) {
+    print_suite({seed, Suite::layer, &generator}, 12);
+    print_suite({seed, Suite::graph, &generator}, 2);
+    print_suite({seed, Suite::invalid, &generator}, default_case_count(Suite::invalid, generator));
+    print_mutants(generator, seed, std::stoll(argv[2]));
+  }
+}
