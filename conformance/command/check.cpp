@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "conformance/command/check_setup.h"
+#include "conformance/command/layer_digest.h"
 #include "conformance/command/progress.h"
 #include "conformance/command/summary.h"
 #include "conformance/command/terminal.h"
@@ -33,11 +34,12 @@ void say_result(const reports::Result& result) {
 }
 
 // Returns the seconds that it took.
-double run_cases(const CheckOptions& options, CasePlan& plan, Runner& runner, Recorder& recorder) {
+double run_cases(const CheckOptions& options, CasePlan& plan, Runner& runner, Recorder& recorder, LayerDigest& digest) {
   const bool is_single = plan.size() == 1;
   Progress progress(plan.size(), options.seconds);
   const auto collect = [&](Checked checked) {
     for (size_t i = 0; is_single && i < checked.results.size(); ++i) say_result(checked.results[i]);
+    for (const reports::Result& result : checked.results) digest.add(result);
     recorder.record(std::move(checked));
     if (!is_single) progress.count_case(recorder.report().findings.size());
   };
@@ -79,9 +81,10 @@ ExitStatus check_command(const CheckOptions& options) {
   stop_on_signals();
   Recorder recorder(setup.out, {.command = options.command, .seed = options.seed}, runner.targets());
 
+  LayerDigest digest(options.paths);
   double seconds = 0;
   try {
-    seconds = run_cases(options, setup.plan, runner, recorder);
+    seconds = run_cases(options, setup.plan, runner, recorder, digest);
   } catch (const std::exception&) {
     recorder.finish(false);
     throw;
@@ -90,6 +93,7 @@ ExitStatus check_command(const CheckOptions& options) {
 
   const reports::Report& report = recorder.report();
   say_summary(report, setup.out);
+  digest.say_all();
   say(text("\n{} findings in {} cases, seed {}, {:.1f} s. Report: {}", report.findings.size(),
            report.backends.front().summary.total(), report.seed, seconds, (setup.out / "report.json").string()));
   return conclude(report);

@@ -21,7 +21,7 @@ struct CheckOptions {
   std::optional<double> seconds;
   int jobs = 1;
   std::string shard = "1/1";
-  double timeout_seconds = 10;
+  std::optional<double> timeout_seconds;
   std::optional<std::filesystem::path> out;
   std::string case_id;
   bool in_process = false;

@@ -7,6 +7,7 @@
 #include "conformance/case/case_folder.h"
 #include "conformance/command/names.h"
 #include "conformance/command/terminal.h"
+#include "conformance/models/layer_series.h"
 #include "conformance/runner/output_folder.h"
 #include "conformance/runner/series.h"
 #include "engine/base/file.h"
@@ -77,12 +78,34 @@ Shard parse_shard(const std::string& typed) {
   return shard;
 }
 
+bool is_named(const fs::path& model, const CheckOptions& options) { return std::ranges::count(options.paths, model) > 0; }
+
+// A model that is named by its own file is also checked layer by layer.
+std::vector<Series> given_series(const CheckOptions& options, const std::vector<fs::path>& models, const Selection& selection) {
+  std::vector<Series> series;
+  std::vector<fs::path> in_folders;
+  for (const fs::path& model : models) {
+    if (is_named(model, options)) {
+      series.push_back(with_layers_first(file_series({model}, selection, options.inputs), model, selection, options.inputs));
+    } else {
+      in_folders.push_back(model);
+    }
+  }
+  series.push_back(file_series(in_folders, selection, options.inputs));
+  return series;
+}
+
+std::chrono::milliseconds choose_timeout(const CheckOptions& options) {
+  const auto is_model = [](const fs::path& path) { return equal_ignoring_case(path.extension().string(), ".onnx"); };
+  const double seconds = options.timeout_seconds.value_or(std::ranges::any_of(options.paths, is_model) ? 300 : 10);
+  return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+}
+
 std::vector<Series> choose_series(const CheckOptions& options, const std::vector<fs::path>& models) {
   if (models.empty() && !options.inputs.empty()) throw BadInput("--input, --dim and --range need a model to check");
   if (!options.case_id.empty()) return {single_case(options.case_id, options.seed)};
   const Selection selection = select(options, models);
-  std::vector<Series> series =
-      models.empty() ? generated_series(selection) : std::vector{file_series(models, selection, options.inputs)};
+  std::vector<Series> series = models.empty() ? generated_series(selection) : given_series(options, models, selection);
   if (std::ranges::all_of(series, [](const Series& entry) { return entry.count == 0; })) {
     throw BadInput("no case matches the --op, --dtype and --suite that were given");
   }
@@ -92,9 +115,7 @@ std::vector<Series> choose_series(const CheckOptions& options, const std::vector
 }  // namespace
 
 CheckSetup set_up_check(const CheckOptions& options) {
-  const auto timeout =
-      std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(options.timeout_seconds));
-  RunnerOptions runner{choose_backends(options.backends), options.jobs, timeout, options.in_process};
+  RunnerOptions runner{choose_backends(options.backends), options.jobs, choose_timeout(options), options.in_process};
 
   std::vector<fs::path> models;
   for (const fs::path& path : options.paths) std::ranges::copy(find_models(path), std::back_inserter(models));

@@ -11,6 +11,7 @@
 #include "engine/base/limits.h"
 #include "engine/model/newer_fields.h"
 #include "engine/model/onnx.h"
+#include "engine/model/partial.h"
 
 namespace assay {
 namespace {
@@ -233,10 +234,7 @@ auto load(const std::filesystem::path& path, Parse parse_bytes) {
   }
 }
 
-}  // namespace
-
-Model parse_model(std::string_view bytes) {
-  const onnx::ModelProto proto = parse_whole_model(bytes);
+Model read_model(const onnx::ModelProto& proto) {
   const onnx::GraphProto& graph = proto.graph();
   Model model;
   if (proto.opset_import().empty()) model.opsets[""] = 1;
@@ -257,6 +255,47 @@ Model parse_model(std::string_view bytes) {
   for (const auto& output : graph.output()) model.outputs.push_back(read_value(output));
   for (const auto& value : graph.value_info()) model.intermediates.push_back(read_value(value));
   return model;
+}
+
+// Empty if `read` takes it.
+template <class Proto, class Read>
+std::string why_unsupported(const Proto& proto, Read read) {
+  try {
+    read(proto);
+    return "";
+  } catch (const Unsupported& error) {
+    return error.what();
+  }
+}
+
+template <class Proto, class Read>
+void erase_unsupported(google::protobuf::RepeatedPtrField<Proto>& list, Read read) {
+  const auto is_unsupported = [&](const Proto& proto) { return !why_unsupported(proto, read).empty(); };
+  list.erase(std::remove_if(list.begin(), list.end(), is_unsupported), list.end());
+}
+
+}  // namespace
+
+Model parse_model(std::string_view bytes) { return read_model(parse_whole_model(bytes)); }
+
+PartialModel parse_model_partly(std::string_view bytes) {
+  onnx::ModelProto proto = parse_whole_model(bytes);
+  onnx::GraphProto& graph = *proto.mutable_graph();
+  PartialModel partial;
+  for (int i = 0; i < graph.node_size(); ++i) {
+    const std::string why = why_unsupported(graph.node(i), read_node);
+    if (why.empty()) continue;
+    partial.unreadable_nodes.emplace(i, why);
+    graph.mutable_node(i)->clear_attribute();
+  }
+  for (auto* values : {graph.mutable_input(), graph.mutable_output(), graph.mutable_value_info()}) {
+    erase_unsupported(*values, read_value);
+  }
+  erase_unsupported(*graph.mutable_initializer(), read_tensor);
+  erase_unsupported(*graph.mutable_sparse_initializer(), read_sparse_tensor);
+  erase_unsupported(*proto.mutable_functions(), read_function);
+  partial.model = read_model(proto);
+  return partial;
 }
 
 Tensor parse_tensor(std::string_view bytes, std::optional<DType> declared) {

@@ -1,0 +1,60 @@
+"""Whole models: each layer alone, then end to end."""
+
+import onnx
+import onnx.parser
+
+HEADER = '<ir_version: 8, opset_import: ["" : 17, "vendor" : 1]>\n'
+
+
+def save(assay, graph):
+    model = onnx.parser.parse_model(HEADER + graph)
+    for node in model.graph.node:
+        node.name = node.output[0]
+    onnx.save(model, assay.folder / "m.onnx")
+
+
+def statuses(assay):
+    return {result["case"].removeprefix("m.onnx"): result["status"] for result in assay.results()}
+
+
+def test_the_first_wrong_layer_is_named_and_those_after_it_pass(assay):
+    save(
+        assay,
+        """g (float[batch, 3] x) => (float[batch, 3] y) <float[3] w = {1, 2, 3}> {
+          squared = Mul(w, w)
+          scaled = Mul(x, squared)
+          bent = Tanh(scaled)
+          y = Add(bent, scaled)
+        }""",
+    )
+    done = assay("check", "m.onnx", "--backend", assay.planted("tanh"), "--dim", "batch=2", status=1)
+    assert statuses(assay) == {"#1:scaled": "pass", "#2:bent": "fail", "#3:y": "pass", "": "fail"}
+    assert "the first wrong layer is #2:bent" in done.stdout
+    assert assay.report()["findings"][0]["first_case"] == "m.onnx#2:bent"
+
+
+def test_unknown_operators_and_control_flow_block_no_other_layer(assay):
+    save(
+        assay,
+        """g (float[2, 4] x, bool flag) => (float[2, 8] y) <float[2, 8] wide> {
+          same = vendor.Swish(x)
+          a = Add(same, x)
+          wide = vendor.Double(a)
+          b = Relu(wide)
+          chosen = If(flag) <
+            then_branch = t () => (float[2, 8] p) { p = Identity(b) },
+            else_branch = e () => (float[2, 8] q) { q = Tanh(b) }>
+          y = Sigmoid(wide)
+        }""",
+    )
+    done = assay("check", "m.onnx", "--backend", "reference")
+    passed = [case for case, status in statuses(assay).items() if status == "pass"]
+    assert passed == ["#1:a", "#3:b", "#5:y"]
+    for refusal in ("refused Swish: #0:same", "refused Double: #2:wide", "refused If: #4:chosen"):
+        assert refusal in done.stdout
+
+
+def test_an_invalid_model_is_refused_before_anything_is_written(assay):
+    save(assay, "g (float[2] x, float[3] z) => (float[2] y) { a = Relu(x) \n y = Add(a, z) }")
+    assert "m.onnx: Add 'y'" in assay("check", "m.onnx", status=2).stderr
+    assert not (assay.folder / "assay-out").exists()
