@@ -15,6 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # The flags are g++'s, and its own build reports their warnings.
 TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-error", "--extra-arg=-Wno-unknown-warning-option"]
+PRECOMPILED_HEADER = re.compile(r' -include ("[^"]*|\S*)cmake_pch\.hxx"?')  # Only g++ can read it.
 JOBS = 2  # Each can take a gigabyte.
 
 
@@ -55,7 +56,8 @@ class Source:
 
 def read_sources(build: Path) -> dict[Path, Source]:
     entries = json.loads((build / "compile_commands.json").read_text())
-    sources = (Source(Path(entry["file"]).resolve(), shlex.split(entry["command"])) for entry in entries)
+    commands = {entry["file"]: PRECOMPILED_HEADER.sub("", entry["command"]) for entry in entries}
+    sources = (Source(Path(file).resolve(), shlex.split(command)) for file, command in commands.items())
     return {source.path: source for source in sources}
 
 
@@ -76,7 +78,9 @@ def choose_sources(files: list[Path], sources: dict[Path, Source]) -> tuple[list
 def check(source: Source, build: Path, passed: Path) -> bool:
     if passed.exists():
         return True
-    result = subprocess.run([*TIDY, "-p", build, source.path], capture_output=True, text=True, errors="replace")
+    flags = [word for word in source.arguments[1:] if Path(word).suffix not in (".c", ".cpp")]
+    command = [*TIDY, str(source.path), "--", *flags]
+    result = subprocess.run(command, cwd=build, capture_output=True, text=True, errors="replace")
     if result.returncode != 0:
         print(result.stdout + result.stderr, end="", flush=True)
         return False

@@ -78,15 +78,19 @@ Shard parse_shard(const std::string& typed) {
   return shard;
 }
 
-bool is_named(const fs::path& model, const CheckOptions& options) { return std::ranges::count(options.paths, model) > 0; }
+bool is_named(const fs::path& model, const CheckOptions& options) {
+  return std::ranges::count(options.paths, model) > 0;
+}
 
 // A model that is named by its own file is also checked layer by layer.
-std::vector<Series> given_series(const CheckOptions& options, const std::vector<fs::path>& models, const Selection& selection) {
+std::vector<Series> given_series(const CheckOptions& options, const std::vector<fs::path>& models,
+                                 const Selection& selection) {
   std::vector<Series> series;
   std::vector<fs::path> in_folders;
   for (const fs::path& model : models) {
     if (is_named(model, options)) {
-      series.push_back(with_layers_first(file_series({model}, selection, options.inputs), model, selection, options.inputs));
+      series.push_back(
+          with_layers_first(file_series({model}, selection, options.inputs), model, selection, options.inputs));
     } else {
       in_folders.push_back(model);
     }

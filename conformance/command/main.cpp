@@ -77,7 +77,8 @@ void add_check_options(CLI::App& command, CheckOptions& options) {
       ->check(CLI::Range(1, 4096).description(""))
       ->type_name("N");
   command.add_option("--shard", options.shard, "Run part I of N, counted from 1")->type_name("I/N");
-  add_duration(command, "--timeout", options.timeout_seconds, "For each prepare and each run (default 10s; for a model 5m)");
+  add_duration(command, "--timeout", options.timeout_seconds,
+               "For each prepare and each run (default 10s; for a model 5m)");
   command.add_option("--out", options.out, "Where the report goes (default assay-out)")->type_name("DIR");
   command.add_option("--case", options.case_id, "Rerun one generated case, such as layer/LSTM/17")
       ->type_name("ID")

@@ -42,7 +42,8 @@ auto blaming(const std::filesystem::path& model, Action action) {
 
 }  // namespace
 
-Series with_layers_first(Series whole, const std::filesystem::path& model, const Selection& selection, const InputChoices& choices) {
+Series with_layers_first(Series whole, const std::filesystem::path& model, const Selection& selection,
+                         const InputChoices& choices) {
   if (whole.count == 0) return whole;
   std::shared_ptr<LayerWalk> walk = blaming(model, [&] { return start_walk(model, selection.seed, choices); });
   if (!walk) return whole;

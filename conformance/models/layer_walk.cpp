@@ -11,7 +11,10 @@
 namespace assay {
 
 LayerWalk::LayerWalk(std::string path, PartialModel partial, const Tensors& inputs, uint64_t seed)
-    : path_(std::move(path)), model_(std::move(partial.model)), unreadable_nodes_(std::move(partial.unreadable_nodes)), random_(seed) {
+    : path_(std::move(path)),
+      model_(std::move(partial.model)),
+      unreadable_nodes_(std::move(partial.unreadable_nodes)),
+      random_(seed) {
   constants_.emplace();
   for (auto& [name, value] : std::exchange(model_.initializers, {})) {
     constants_.insert(name);
@@ -53,7 +56,8 @@ Case LayerWalk::visit(size_t index) {
   Model alone = isolate(node, inputs);
   if (!inputs.empty()) layer.dtype = inputs[0].dtype();
 
-  const auto unknown = std::ranges::find_if(node.inputs, [&](const std::string& name) { return !name.empty() && !live_.contains(name); });
+  const auto unknown = std::ranges::find_if(
+      node.inputs, [&](const std::string& name) { return !name.empty() && !live_.contains(name); });
   if (const auto why = unreadable_nodes_.find(index); why != unreadable_nodes_.end()) {
     layer.unreadable = Refusal{Why::op, why->second};
   } else if (unknown != node.inputs.end()) {
@@ -92,7 +96,8 @@ Model LayerWalk::isolate(const Model::Node& node, Tensors& inputs) const {
 
 // Gives `alone` its outputs, unless the reference cannot run it. Returns why no backend can be given it either.
 std::optional<Refusal> LayerWalk::evaluate(const Model::Node& node, Model& alone, const Tensors& inputs) {
-  const bool follows_drawn = std::ranges::any_of(node.inputs, [&](const std::string& name) { return drawn_.contains(name); });
+  const bool follows_drawn =
+      std::ranges::any_of(node.inputs, [&](const std::string& name) { return drawn_.contains(name); });
   Model probe = alone;
   for (const std::string& name : node.outputs) {
     if (!name.empty()) probe.outputs.push_back({name});
@@ -104,7 +109,8 @@ std::optional<Refusal> LayerWalk::evaluate(const Model::Node& node, Model& alone
     return std::nullopt;
   } catch (const InvalidGraph& error) {
     if (!follows_drawn) throw;
-    return Refusal{Why::other, text("it follows an unknown operator, and the values drawn for it do not fit: {}", error.what())};
+    return Refusal{Why::other,
+                   text("it follows an unknown operator, and the values drawn for it do not fit: {}", error.what())};
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
     const std::string& name = probe.outputs[i].name;

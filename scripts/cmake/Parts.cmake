@@ -1,3 +1,11 @@
+if(ASSAY_TESTS)
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+  enable_testing()
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/Precompiled.cmake)
+
 # assay_library(NAME [EXCLUDE regex]) builds every .cpp under the current folder, tests aside.
 # Its include folder holds a link to that folder alone, so a part cannot include one that it does not link.
 function(assay_library name)
@@ -8,6 +16,7 @@ function(assay_library name)
     list(FILTER sources EXCLUDE REGEX "${arg_EXCLUDE}")
   endif()
   add_library(${name} STATIC ${sources})
+  assay_precompile(${name} library_headers)
 
   file(RELATIVE_PATH part ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   set(include_root ${PROJECT_BINARY_DIR}/include/${name})
@@ -16,12 +25,6 @@ function(assay_library name)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_root}/${part} SYMBOLIC)
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${include_root}>)
 endfunction()
-
-if(ASSAY_TESTS)
-  find_package(GTest REQUIRED)
-  include(GoogleTest)
-  enable_testing()
-endif()
 
 # assay_tests(NAME LIBRARY...) builds tests/*_test.cpp into one program and gives ctest each of its tests.
 function(assay_tests name)
@@ -32,6 +35,7 @@ function(assay_tests name)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
   target_compile_options(${name} PRIVATE -O0)
+  assay_precompile(${name} test_headers)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS unit)
 endfunction()
 
