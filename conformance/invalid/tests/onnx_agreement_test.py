@@ -1,8 +1,12 @@
 """Our validators and ONNX's checker agree on what is valid and on what it yields, but for the listed differences."""
 
+import contextlib
+import faulthandler
 import json
+import multiprocessing
 import os
 import re
+import resource
 import subprocess
 from fnmatch import fnmatch
 from pathlib import Path
@@ -31,9 +35,6 @@ class Specimen(NamedTuple):
     def __str__(self):
         return f"{self.id} ({self.change}): ours {self.message or self.outputs}; ONNX {self.onnx_error or self.onnx_outputs}"
 
-    def has(self, pattern):
-        return any(re.fullmatch(pattern, node.op_type) for node in self.model.graph.node)
-
 
 def type_of(value):
     tensor = value.type.tensor_type
@@ -50,26 +51,64 @@ def ask_onnx(model):
     try:
         onnx.checker.check_model(typed)
         inferred = onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
-    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
+    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError, ValueError, IndexError, RuntimeError) as error:
         return " ".join(str(error).split()), []
     return "", [type_of(output) for output in inferred.graph.output]
+
+
+def answer_all(models, pipe):
+    faulthandler.disable()
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    for model in models:
+        pipe.send(ask_onnx(model))
+
+
+def ask_onnx_apart(models):
+    """In other processes, since some invalid models crash ONNX's inference."""
+    context = multiprocessing.get_context("fork")
+    answers = []
+    while len(answers) < len(models):
+        receiver, sender = context.Pipe(duplex=False)
+        child = context.Process(target=answer_all, args=(models[len(answers) :], sender))
+        child.start()
+        sender.close()
+        with receiver, contextlib.suppress(EOFError):
+            while True:
+                answers.append(receiver.recv())
+        child.join()
+        assert child.exitcode <= 0, "an error in this test"
+        if child.exitcode < 0:
+            answers.append((f"crashed on {models[len(answers)].graph.node[-1].op_type}", []))
+    return answers
 
 
 @pytest.fixture(scope="module")
 def specimens():
     command = [Path(os.environ["ASSAY_BIN"]) / "list-specimens", SEED, MUTANTS]
-    found = []
+    ours = []
     for line in subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines():
         name, rule, is_open, change, message, outputs, encoded = line.split("\t")
         model = onnx.load_from_string(bytes.fromhex(encoded))
         if all(node.domain == "" for node in model.graph.node):
-            answer = ask_onnx(model)
-            found.append(Specimen(name, rule, bool(is_open), change, message, json.loads(outputs), model, *answer))
-    return found
+            ours.append((name, rule, bool(is_open), change, message, json.loads(outputs), model))
+    theirs = ask_onnx_apart([fields[-1] for fields in ours])
+    return [Specimen(*fields, *answer) for fields, answer in zip(ours, theirs, strict=True)]
 
 
-def require_settled(differences, entries, covers):
-    unsettled = [str(specimen) for specimen in differences if not any(covers(entry, specimen) for entry in entries)]
+def accepts_is_listed(specimen):
+    return any(fnmatch(specimen.rule, rule) for rules in ONNX_ACCEPTS.values() for rule in rules.split())
+
+
+def refusal_is_listed(specimen):
+    return any(re.search(pattern, specimen.onnx_error) for pattern in ONNX_REFUSES.values())
+
+
+def inference_is_listed(specimen):
+    return any(applies(node) for applies in ONNX_INFERS_OTHERWISE.values() for node in specimen.model.graph.node)
+
+
+def require_settled(differences, is_listed):
+    unsettled = [str(specimen) for specimen in differences if not is_listed(specimen)]
     assert not unsettled, "\n".join(unsettled[:40])
 
 
@@ -77,12 +116,12 @@ def test_what_we_refuse_onnx_refuses(specimens):
     refused = [specimen for specimen in specimens if specimen.rule]
     assert sum(bool(specimen.onnx_error) for specimen in refused) > len(refused) / 2
     differences = [specimen for specimen in refused if not specimen.onnx_error and not specimen.is_open]
-    require_settled(differences, ONNX_ACCEPTS, lambda entry, specimen: fnmatch(specimen.rule, entry))
+    require_settled(differences, accepts_is_listed)
 
 
 def test_what_we_accept_onnx_accepts(specimens):
     differences = [specimen for specimen in specimens if not specimen.rule and specimen.onnx_error]
-    require_settled(differences, ONNX_REFUSES, lambda entry, specimen: entry in specimen.onnx_error)
+    require_settled(differences, refusal_is_listed)
 
 
 def agree(ours, theirs):
@@ -97,4 +136,4 @@ def test_inferred_types_agree(specimens):
     valid = [specimen for specimen in specimens if not specimen.rule and not specimen.onnx_error]
     assert sum(specimen.outputs == specimen.onnx_outputs for specimen in valid) > 0.9 * len(valid)
     differences = [specimen for specimen in valid if not all(map(agree, specimen.outputs, specimen.onnx_outputs))]
-    require_settled(differences, ONNX_INFERS_OTHERWISE, lambda entry, specimen: entry(specimen))
+    require_settled(differences, inference_is_listed)
