@@ -18,6 +18,7 @@ Planners all_planners() {
   add_padding(planners);
   add_pool(planners);
   add_reduce(planners);
+  add_unary(planners);
   return planners;
 }
 

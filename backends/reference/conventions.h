@@ -7,7 +7,18 @@ namespace assay::reference {
 
 // Points on which the specification is silent. The reference takes Assay's choice; the oracle can also take the
 // alternative, and a runtime that agrees with that gets `convention`, not `fail`.
-enum class Convention { lstm_zero_steps, lstm_clip_cell, pad_crop_first, max_nan };
+enum class Convention {
+  lstm_zero_steps,
+  lstm_clip_cell,
+  pad_crop_first,
+  max_nan,
+  rank_nan,
+  softmax_non_finite,
+  activation_infinity,
+  clip_infinity,
+  pow_root,
+  top_k_unsorted
+};
 
 struct ConventionText {
   std::string_view name;
@@ -24,6 +35,16 @@ inline constexpr std::array conventions{
                    "They repeat the whole input, and cropping comes last"},
     ConventionText{"max.nan", "A NaN passes through maxima, minima, Clip, Sign, and Relu and its kin",
                    "The result is anything where a NaN has to be compared"},
+    ConventionText{"rank.nan", "ArgMax, ArgMin, TopK and Hardmax rank a NaN above every number",
+                   "The result is anything for a row that holds a NaN"},
+    ConventionText{"softmax.non_finite", "A row whose maximum is NaN or infinite gives NaN throughout",
+                   "The result is anything for such a row"},
+    ConventionText{"activation.infinity", "Where an activation's formula gives NaN for an infinity, so does it",
+                   "The result is anything there, such as the function's limit"},
+    ConventionText{"clip.infinity", "An absent bound has no effect", "It is the type's largest finite number"},
+    ConventionText{"pow.root", "A fractional power of -0 or -inf is that of +0 or +inf, as in C",
+                   "It is anything, such as what a square root gives"},
+    ConventionText{"top_k.unsorted", "With sorted=0 the results are sorted all the same", "They come in any order"},
 };
 
 }  // namespace assay::reference

@@ -11,10 +11,17 @@ const ArithmeticKernels<Integer>& integer_kernels() {
   return kernels;
 }
 
+bool involves_floats(const Node& node) {
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (node.inputs.has(i) && is_float(node.inputs.dtype(i))) return true;
+  }
+  return node.has_output(0) && is_float(node.output().dtype);
+}
+
 }  // namespace
 
 bool is_exact(const Node& node) {
-  return movement_kernels().has(node.op) || (integer_kernels().has(node.op) && !is_float(node.inputs.dtype(0)));
+  return movement_kernels().has(node.op) || (integer_kernels().has(node.op) && !involves_floats(node));
 }
 
 void run_exact(Call& call) {

@@ -12,6 +12,8 @@ namespace assay::reference {
 // An inexact number may be too close to call.
 enum class Truth { no, yes, unknown };
 
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+
 using std::abs;
 using std::acos;
 using std::acosh;

@@ -16,7 +16,37 @@ double special_value(DType dtype, Random& random) {
 
 double either_sign(double magnitude, Random& random) { return random.between(0, 1) == 0 ? magnitude : -magnitude; }
 
+int64_t between_with_ends(int64_t low, int64_t high, Random& random) {
+  const bool is_wide = static_cast<uint64_t>(high) - static_cast<uint64_t>(low) > 64;
+  if (is_wide && random.between(0, 15) == 0) return random.between(0, 1) == 0 ? low : high;
+  return random.between(low, high);
+}
+
+// Storing wraps, so these are the ends of the signed and the unsigned type alike.
+int64_t any_integer(DType dtype, Random& random) {
+  const uint64_t top_bit = uint64_t{1} << (8 * size_of(dtype) - 1);
+  const std::array<uint64_t, 4> ends{0, UINT64_MAX, top_bit, top_bit - 1};
+  return static_cast<int64_t>(random.between(0, 7) == 0 ? ends[random.between(0, 3)] : random.bits());
+}
+
 }  // namespace
+
+void scatter_special_values(Tensor& tensor, Random& random) {
+  const int64_t count = tensor.size();
+  if (!is_float(tensor.dtype()) || count == 0) return;
+  const int64_t style = random.between(0, 4);
+  if (style < 2) {
+    for (int64_t i = 0; i < count; ++i) {
+      if (random.between(0, 3) == 0) tensor.set_real(i, special_value(tensor.dtype(), random));
+    }
+    return;
+  }
+  // Vector code treats the first, the middle and the last element differently. A run fills whole rows and windows.
+  const std::array places{int64_t{0}, random.between(0, count - 1), count - 1};
+  const int64_t first = places[random.between(0, style == 2 ? 1 : 2)];
+  const double value = special_value(tensor.dtype(), random);
+  for (int64_t i = first; i < (style == 2 ? count : first + 1); ++i) tensor.set_real(i, value);
+}
 
 int64_t highest_integer(DType dtype) {
   if (dtype == DType::boolean) return 1;
@@ -29,6 +59,8 @@ double Values::draw_real(DType dtype, Random& random) const {
     case Kind::normal: return a_ * random.normal() + b_;
     case Kind::uniform: return a_ + (b_ - a_) * random.unit();
     case Kind::magnitudes: return either_sign(a_ * std::pow(b_ / a_, random.unit()), random);
+    case Kind::positive: return a_ * std::pow(b_ / a_, random.unit());
+    case Kind::halves: return static_cast<double>(random.between(low_, high_)) / 2;
     case Kind::whole: return static_cast<double>(random.between(low_, high_));
     case Kind::signs: return either_sign(1, random);
     case Kind::anything: break;
@@ -40,8 +72,8 @@ int64_t Values::draw_integer(DType dtype, Random& random) const {
   if (dtype == DType::boolean) return random.between(0, 1);
   const bool is_signed = is_signed_integer(dtype);
   switch (kind_) {
-    case Kind::anything: return static_cast<int64_t>(random.bits());
-    case Kind::whole: return random.between(is_signed ? low_ : std::max<int64_t>(low_, 0), high_);
+    case Kind::anything: return any_integer(dtype, random);
+    case Kind::whole: return between_with_ends(is_signed ? low_ : std::max<int64_t>(low_, 0), high_, random);
     case Kind::signs: return random.between(0, 1) == 0 ? 1 : is_signed ? -1 : 0;
     case Kind::magnitudes: return random.between(1, 9) * (is_signed && random.between(0, 1) == 0 ? -1 : 1);
     default: return random.between(is_signed ? -9 : 0, 9);

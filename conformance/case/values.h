@@ -12,16 +12,20 @@ class Values {
   static Values uniform(double low, double high) { return {Kind::uniform, low, high}; }
   // Of either sign, with magnitudes spread evenly over the powers of two between the bounds.
   static Values magnitudes(double least, double most) { return {Kind::magnitudes, least, most}; }
+  static Values positive(double least, double most) { return {Kind::positive, least, most}; }
+  // Multiples of a half, up to `most` in size: the ties of rounding, and equal elements.
+  static Values halves(int64_t most) { return {Kind::halves, 0, 0, -2 * most, 2 * most}; }
+  // Both ends come up often, however far apart they are.
   static Values whole(int64_t low, int64_t high) { return {Kind::whole, 0, 0, low, high}; }
   // -1 and 1; for unsigned types 0 and 1.
   static Values signs() { return {Kind::signs}; }
-  // The type's whole range; for floats also -0, subnormals, infinities and NaN. For operators that only move data.
+  // The type's whole range, with its ends; for floats also -0, subnormals, infinities and NaN.
   static Values anything() { return {Kind::anything}; }
 
   Tensor draw(const TensorType& type, Random& random) const;
 
  private:
-  enum class Kind { normal, uniform, magnitudes, whole, signs, anything };
+  enum class Kind { normal, uniform, magnitudes, positive, halves, whole, signs, anything };
 
   Values(Kind kind, double a = 0, double b = 0, int64_t low = 0,
          int64_t high = 0)  // NOLINT(google-explicit-constructor)
@@ -35,6 +39,9 @@ class Values {
   int64_t low_;
   int64_t high_;
 };
+
+// Replaces some elements of a float tensor by zeros of either sign, subnormals, infinities and NaN.
+void scatter_special_values(Tensor& tensor, Random& random);
 
 // For u64 this is i64's, so that it fits.
 int64_t highest_integer(DType dtype);

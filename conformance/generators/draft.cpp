@@ -27,6 +27,12 @@ void Draft::expose(OutputSlot slot) {
   builder.output(info.name, slot);
 }
 
+void Draft::add_special_values() {
+  for (auto& [input, samples] : samples_) {
+    for (Tensor& sample : samples) scatter_special_values(sample, random_);
+  }
+}
+
 void Draft::erase_from(LayerId first) {
   for (LayerId id = first; id < graph.id_limit(); ++id) {
     if (graph.contains(id)) graph.erase_layer(id);

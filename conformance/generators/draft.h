@@ -32,6 +32,8 @@ class Draft {
   void expose(OutputSlot slot);
   // The samples of an input.
   const Samples& fed(LayerId input) const { return samples_.at(input); }
+  // Scatters special values over every float input.
+  void add_special_values();
 
   // Takes back every layer from this id on.
   void erase_from(LayerId first);

@@ -22,6 +22,7 @@ Generators list_generators() {
            reshape_generators,
            slice_generators,
            space_batch_generators,
+           unary_generators,
            window_generators,
        }) {
     for (Generator& generator : family()) all.push_back(std::move(generator));

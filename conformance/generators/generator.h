@@ -15,6 +15,8 @@ struct Generator {
   DTypeSet dtypes;  // Of its data. Left empty, it is those of the operator's first input.
   // Its share of the default run. An operator whose variants are counted apart needs more.
   int64_t default_cases = 250;
+  // Whether some of its float layer cases get infinities, NaNs, zeros and subnormals, as the variant "special".
+  bool has_special_cases = false;
 };
 using Generators = std::vector<Generator>;
 

@@ -120,6 +120,7 @@ Budget relu(const Budget& x) {
 }
 
 Truth greater(const Budget& a, const Budget& b) {
+  if ((is_nan(a) && !a.is_lost()) || (is_nan(b) && !b.is_lost())) return Truth::no;
   const bool is_certain = are_exact(a, b) || std::abs(a.value - b.value) > a.tolerance + b.tolerance;
   return is_certain ? greater(a.value, b.value) : Truth::unknown;
 }

@@ -59,7 +59,8 @@ Budget step(double (*f)(double), const Budget& x) {
   return with_local_error(Budget(value), reach, ErrorKind::step);
 }
 
-Allowance exponential(const Budget& x) { return {0, 8 + 2 * std::abs(x.value)}; }
+// It is built as a power of two times a factor below 2, and that power may be flushed when the result is still normal.
+Allowance exponential(const Budget& x) { return {precision().tiny / precision().unit, 8 + 2 * std::abs(x.value)}; }
 // Both exponentials err, and their sum is at most 1 + the result.
 Allowance hyperbolic(const Budget& x) { return {exponential(x).relative + 2, exponential(x).relative + 2}; }
 Allowance circular(const Budget& x) { return {8 + 2 * std::abs(x.value), 0}; }
@@ -102,6 +103,9 @@ Budget atanh(const Budget& x) { return smooth(std::atanh, x, ErrorKind::log, inv
 Budget pow(const Budget& x, const Budget& y) {
   const double value = pow(x.value, y.value);
   if (x.is_lost() || y.is_lost()) return lost(value);
+  const bool is_root_at_edge =
+      std::signbit(x.value) && (x.value == 0 || std::isinf(x.value)) && trunc(y.value) != y.value;
+  if (is_root_at_edge && takes_alternative(Convention::pow_root)) return lost(value);
   const bool is_special = !std::isfinite(value) || !std::isfinite(x.value) || !std::isfinite(y.value);
   if (is_special) return is_certain(x) && is_certain(y) ? Budget(value) : lost(value);
   // At 0 to the power of 0 it jumps, and below that it has a pole.

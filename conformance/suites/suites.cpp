@@ -7,6 +7,7 @@ namespace assay {
 namespace {
 
 constexpr uint64_t most_attempts = 8;
+constexpr int64_t special_percent = 20;
 
 uint64_t hash_of(const CaseKey& key) {
   return mix(mix(mix(key.seed, suite_names[static_cast<size_t>(key.suite)]), key.generator->op), key.index);
@@ -39,6 +40,10 @@ Case draw_case(const CaseKey& key, Draw& draw) {
     key.generator->sketch(sketch);
     for (const OutputSlot result : sketch.results()) draft.expose(result);
     variant = sketch.variant;
+    if (key.generator->has_special_cases && is_float(key.dtype()) && draw.percent(special_percent)) {
+      draft.add_special_values();
+      variant = "special";
+    }
   } else {
     grow_graph(draft, draw, *key.generator, key.dtype());
   }

@@ -5,6 +5,7 @@
 
 #include "engine/graph/builder.h"
 #include "engine/model/functions.h"
+#include "engine/model/old_forms.h"
 #include "engine/ops/boundary.h"
 #include "engine/ops/catalog.h"
 #include "engine/ops/custom.h"
@@ -127,11 +128,11 @@ Graph import_model(const Model& model, const std::function<bool(std::string_view
   const NodeTest is_custom = [&](const Model::Node& node) {
     return node.domain == custom_domain || (is_served && is_served(node.op_type));
   };
-  if (model.functions.empty()) return Importer(model, is_custom).run();
+  if (model.functions.empty()) return Importer(without_old_forms(model), is_custom).run();
   const Model inlined = inline_functions(model, [&](const Model::Node& node) {
     return is_custom(node) || find_operator(node.domain, node.op_type) != nullptr;
   });
-  return Importer(inlined, is_custom).run();
+  return Importer(without_old_forms(inlined), is_custom).run();
 }
 
 }  // namespace assay

@@ -18,6 +18,7 @@
 #include "engine/ops/reshape.h"
 #include "engine/ops/reverse_sequence.h"
 #include "engine/ops/slice.h"
+#include "engine/ops/softmax.h"
 #include "engine/ops/space_batch.h"
 #include "engine/ops/transpose.h"
 
@@ -41,14 +42,21 @@ std::vector<Operator> list_operators() {
   list<Conv>(all);
   list_family<Unary>(all);
   list_family<Binary>(all);
-  list<Clip>(all);
+  list_family<Classify>(all);
+  list_family<Cast>(all);
+  list_family<Compare>(all);
+  list_family<Variadic>(all);
+  list_family<Softmax>(all);
+  list<Where, Clip>(all);
   list<Concat, Stack, Split>(all);
   list<LSTM, LSTMCell>(all);
   list<Gemm, MatMul>(all);
-  list<BatchNormalization, Softmax>(all);
+  list<BatchNormalization>(all);
   list<Pad>(all);
   list<MaxPool, AveragePool, GlobalAveragePool>(all);
   list_family<Reduce>(all);
+  list_family<ArgExtreme>(all);
+  list<TopK, CumSum>(all);
   list<Identity, Reshape, Squeeze, Unsqueeze, Flatten>(all);
   list_family<Gather>(all);
   list_family<Scatter>(all);

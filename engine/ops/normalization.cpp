@@ -53,21 +53,4 @@ void BatchNormalization::layout(const LayoutQuery& query, LayoutChoice& choice) 
   lay_out_image_op(*this, query, choice);
 }
 
-const Schema& Softmax::schema() const {
-  static const Schema schema{.name = "Softmax",
-                             .rule_prefix = "softmax",
-                             .oldest_opset = 13,
-                             .inputs = {{"input", dtypes::floats}},
-                             .outputs = {{"output"}},
-                             .rules = {rules::axis_range}};
-  return schema;
-}
-
-TensorTypes Softmax::infer(const Operands& inputs) const {
-  checked_axis(axis, inputs.rank(0));
-  return {inputs.type(0)};
-}
-
-void Softmax::layout(const LayoutQuery& query, LayoutChoice& choice) const { lay_out_axis_op(*this, query, choice); }
-
 }  // namespace assay::ops

@@ -22,13 +22,4 @@ struct BatchNormalization {
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
 };
 
-struct Softmax {
-  int64_t axis = -1;
-
-  const Schema& schema() const;
-  void fields(Fields& f) { f("axis", axis); }
-  TensorTypes infer(const Operands& inputs) const;
-  void layout(const LayoutQuery& query, LayoutChoice& choice) const;
-};
-
 }  // namespace assay::ops

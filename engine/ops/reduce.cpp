@@ -7,6 +7,18 @@
 namespace assay::ops {
 namespace {
 
+constexpr Rule axis_not_empty{"axis_not_empty", "There is an element to choose on the axis"};
+constexpr Rule k_range{"k_range", "K lies between 0 and the extent of the axis"};
+
+constexpr DTypeSet summable = dtypes::floats | dtypes::wide_integers;
+
+void move_k_to_input(OldNode& node) {
+  const auto k = node.attributes.find("k");
+  if (node.opset >= 10 || k == node.attributes.end() || !std::holds_alternative<int64_t>(k->second)) return;
+  node.new_inputs[TopK::k] = Tensor::list({std::get<int64_t>(k->second)});
+  node.attributes.erase(k);
+}
+
 // Opsets that take the axes as an input have no such attribute.
 void move_axes_to_input(OldNode& node) {
   if (node.opset < 18) node.move_to_input("axes", Reduce::axes);
@@ -23,12 +35,31 @@ Schema reduction(std::string_view name, std::string_view rule_prefix, DTypeSet d
 
 // In the order of Reduce::Function.
 const std::vector<Schema>& schemas() {
-  constexpr DTypeSet summable = dtypes::floats | dtypes::wide_integers;
+  constexpr DTypeSet ordered = summable | DTypeSet{DType::i8, DType::u8, DType::boolean};
   static const std::vector<Schema> all{
       reduction("ReduceSum", "reduce_sum", summable),
       reduction("ReduceMean", "reduce_mean", summable),
-      reduction("ReduceMax", "reduce_max", summable | DTypeSet{DType::i8, DType::u8, DType::boolean}),
+      reduction("ReduceMax", "reduce_max", ordered),
+      reduction("ReduceMin", "reduce_min", ordered),
+      reduction("ReduceProd", "reduce_prod", summable),
+      reduction("ReduceL1", "reduce_l1", summable),
+      reduction("ReduceSumSquare", "reduce_sum_square", summable),
+      reduction("ReduceL2", "reduce_l2", summable),
+      reduction("ReduceLogSum", "reduce_log_sum", summable),
+      reduction("ReduceLogSumExp", "reduce_log_sum_exp", summable),
   };
+  return all;
+}
+
+const std::vector<Schema>& arg_schemas() {
+  const auto member = [](std::string_view name, std::string_view rule_prefix) -> Schema {
+    return {.name = name,
+            .rule_prefix = rule_prefix,
+            .inputs = {{"data", dtypes::numbers}},
+            .outputs = {{"reduced"}},
+            .rules = {rules::axis_range, axis_not_empty}};
+  };
+  static const std::vector<Schema> all{member("ArgMax", "arg_max"), member("ArgMin", "arg_min")};
   return all;
 }
 
@@ -69,6 +100,9 @@ Shape Reduce::kept_shape(const Operands& inputs) const {
 
 TensorTypes Reduce::infer(const Operands& inputs) const {
   if (inputs.has(axes)) require_rank("axes", inputs.shape(axes), 1, 1);
+  if (function >= Function::l2 && !is_float(inputs.dtype(data))) {
+    throw Unsupported(Why::dtype, text("ONNX does not say how {} rounds to {}", schema().name, inputs.dtype(data)));
+  }
   Shape shape = kept_shape(inputs);
   if (!keep_dims) {
     const Ints reduced = reduced_axes(inputs);
@@ -84,6 +118,90 @@ void Reduce::layout(const LayoutQuery& query, LayoutChoice& choice) const {
   if (!keep_dims) choice.outputs[0] = order_without(order, reduced);
   if (!is_identity(order) && !reduced.empty())
     choice.replaced_inputs[axes] = Tensor::list(physical_axes(reduced, order));
+}
+
+std::vector<ArgExtreme> ArgExtreme::family() { return family_of<ArgExtreme>(arg_schemas()); }
+const Schema& ArgExtreme::schema() const { return arg_schemas()[static_cast<size_t>(function)]; }
+
+void ArgExtreme::fields(Fields& f) {
+  f("axis", axis);
+  f("keepdims", keep_dims);
+  f("select_last_index", select_last_index);
+}
+
+TensorTypes ArgExtreme::infer(const Operands& inputs) const {
+  Shape shape = inputs.shape(0);
+  const auto reduced = shape.begin() + checked_axis(axis, shape.size());
+  require(*reduced > 0, axis_not_empty, "axis {} of {} is empty", axis, shape);
+  *reduced = 1;
+  if (!keep_dims) shape.erase(reduced);
+  return {{DType::i64, shape}};
+}
+
+void ArgExtreme::layout(const LayoutQuery& query, LayoutChoice& choice) const {
+  lay_out_axis_op(*this, query, choice);
+  const auto reduced = static_cast<int64_t>(checked_axis(axis, query.inputs.rank(0)));
+  if (!keep_dims) choice.outputs[0] = order_without(query.held[0], {reduced});
+}
+
+const Schema& TopK::schema() const {
+  static const Schema schema{.name = "TopK",
+                             .rule_prefix = "top_k",
+                             .inputs = {{"X", dtypes::numbers}, Port{"K", {DType::i64}}.decides_shape()},
+                             .outputs = {{"Values"}, {"Indices"}},
+                             .rules = {rules::axis_range, rules::scalar, k_range},
+                             .upgrade = move_k_to_input};
+  return schema;
+}
+
+void TopK::fields(Fields& f) {
+  f("axis", axis);
+  f("largest", largest);
+  f("sorted", sorted);
+}
+
+TensorTypes TopK::infer(const Operands& inputs) const {
+  require_scalar("K", inputs.shape(k));
+  Shape shape = inputs.shape(x);
+  int64_t& extent = shape[checked_axis(axis, shape.size())];
+  const int64_t count = inputs.integers(k)[0];
+  require(count >= 0 && count <= extent, k_range, "K is {}, and the axis has {} elements", count, extent);
+  extent = count;
+  return {{inputs.dtype(x), shape}, {DType::i64, shape}};
+}
+
+void TopK::layout(const LayoutQuery& query, LayoutChoice& choice) const { lay_out_axis_op(*this, query, choice); }
+
+const Schema& CumSum::schema() const {
+  static const Schema schema{.name = "CumSum",
+                             .rule_prefix = "cum_sum",
+                             .oldest_opset = 11,
+                             .inputs = {{"x", summable}, Port{"axis", dtypes::indices}.decides_shape()},
+                             .outputs = {{"y"}},
+                             .rules = {rules::axis_range, rules::scalar}};
+  return schema;
+}
+
+void CumSum::fields(Fields& f) {
+  f("exclusive", exclusive);
+  f("reverse", reverse);
+}
+
+size_t CumSum::summed_axis(const Operands& inputs) const {
+  return checked_axis(inputs.integers(axis)[0], inputs.rank(x));
+}
+
+TensorTypes CumSum::infer(const Operands& inputs) const {
+  require_scalar("axis", inputs.shape(axis));
+  summed_axis(inputs);
+  return {inputs.type(x)};
+}
+
+void CumSum::layout(const LayoutQuery& query, LayoutChoice& choice) const {
+  choice.follow_first_input(query);
+  if (is_identity(query.held[x])) return;
+  const int64_t physical = physical_axis(query.inputs.integers(axis)[0], query.held[x]);
+  choice.replaced_inputs[axis] = Tensor::of_integers({DType::i64, {}}, {physical});
 }
 
 }  // namespace assay::ops

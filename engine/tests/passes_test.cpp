@@ -8,6 +8,7 @@
 #include "engine/ops/reduce.h"
 #include "engine/ops/reshape.h"
 #include "engine/ops/slice.h"
+#include "engine/ops/softmax.h"
 #include "engine/ops/space_batch.h"
 #include "engine/ops/transpose.h"
 #include "engine/passes/constants.h"

@@ -9,28 +9,79 @@
 namespace assay::onednn {
 namespace {
 
-void plan_unary(const ops::Unary& op, const Node& node, Program& program) {
-  const std::optional<ops::Activation> activation = op.as_activation();
-  if (!activation) throw Unsupported(Why::op, text("{} is not mapped onto oneDNN's eltwise", node.op.name()));
-  const View x = op.function == ops::Unary::Function::relu ? program.comparable_input(0) : program.real_input(0);
-  activate(program, *activation, x, program.real_output());
-}
+using Function = ops::Binary::Function;
 
 Algorithm algorithm_of(const ops::Binary& op) {
-  using Function = ops::Binary::Function;
   switch (op.function) {
     case Function::add: return Algorithm::binary_add;
     case Function::sub: return Algorithm::binary_sub;
-    case Function::mul: return Algorithm::binary_mul;
+    case Function::mul:
+    case Function::logical_and: return Algorithm::binary_mul;
     case Function::div: return Algorithm::binary_div;
-    default: throw Unsupported(Why::op, text("{} is not mapped onto oneDNN's binary", op.schema().name));
+    case Function::logical_or: return Algorithm::binary_max;
+    case Function::logical_xor: return Algorithm::binary_ne;
+    default: throw Unsupported(Why::op, text("oneDNN's binary has no {}", op.schema().name));
   }
 }
 
-void plan_binary(const ops::Binary& op, const Node&, Program& program) {
-  const View a = program.real_input(0);
-  const View b = program.real_input(1);
-  binary(program, algorithm_of(op), a, b, program.real_output());
+void plan_power(const Node& node, Program& program) {
+  const Operands& inputs = node.inputs;
+  if (!inputs.is_constant(1) || inputs.type(1).size() != 1) {
+    throw Unsupported(Why::shape, "oneDNN takes the exponent as one constant");
+  }
+  const auto exponent = static_cast<float>(inputs.value(1).real(0));
+  const View x = exponent < 0 ? signed_input(program, 0) : program.real_input(0);
+  eltwise(program, {Algorithm::eltwise_pow, 1, exponent}, x, program.real_output());
+}
+
+void plan_prelu(Program& program) {
+  const View x = program.real_input(0);
+  const View scaled = combined(program, Algorithm::binary_mul, x, program.real_input(1));
+  const View is_negative = combined(program, Algorithm::binary_lt, x, program.scalar(0));
+  select(program, is_negative, scaled, x, program.real_output());
+}
+
+void plan_binary(const ops::Binary& op, const Node& node, Program& program) {
+  if (op.function == Function::pow) return plan_power(node, program);
+  if (op.function == Function::prelu) return plan_prelu(program);
+  const Algorithm algorithm = algorithm_of(op);
+  const bool is_logical = node.output().dtype == DType::boolean;
+  const View a = is_logical ? program.comparable_input(0) : program.real_input(0);
+  const View b = is_logical                     ? program.comparable_input(1)
+                 : op.function == Function::div ? signed_input(program, 1)
+                                                : program.real_input(1);
+  binary(program, algorithm, a, b, program.real_output());
+}
+
+void plan_compare(const ops::Compare& op, const Node&, Program& program) {
+  using Relation = ops::Compare::Function;
+  View a = program.comparable_input(0);
+  View b = program.comparable_input(1);
+  if (op.function == Relation::greater || op.function == Relation::greater_or_equal) std::swap(a, b);
+  const bool is_strict = op.function == Relation::greater || op.function == Relation::less;
+  const Algorithm order = is_strict ? Algorithm::binary_lt : Algorithm::binary_le;
+  binary(program, op.function == Relation::equal ? Algorithm::binary_eq : order, a, b, program.real_output());
+}
+
+void plan_variadic(const ops::Variadic& op, const Node& node, Program& program) {
+  using Kind = ops::Variadic::Function;
+  const Algorithm algorithm = op.function == Kind::max   ? Algorithm::binary_max
+                              : op.function == Kind::min ? Algorithm::binary_min
+                                                         : Algorithm::binary_add;
+  const size_t count = node.inputs.size();
+  const View first = program.comparable_input(0);
+  const View y = program.real_output();
+  if (count == 1) return copy(program, first, y);
+  for (size_t i = 1; i < count; ++i) binary(program, algorithm, i == 1 ? first : y, program.comparable_input(i), y);
+  if (op.function == Kind::mean)
+    binary(program, Algorithm::binary_div, y, program.scalar(static_cast<double>(count)), y);
+}
+
+void plan_where(const ops::Where& op, const Node&, Program& program) {
+  const View condition = program.input(op.condition);
+  const View x = program.input(op.x);
+  const View y = program.input(op.y);
+  select(program, condition, x, y, program.output());
 }
 
 // NaN if it is not known before the run.
@@ -63,8 +114,10 @@ void plan_clip(const ops::Clip&, const Node& node, Program& program) {
 }  // namespace
 
 void add_elementwise(Planners& planners) {
-  planners.add(plan_unary);
   planners.add(plan_binary);
+  planners.add(plan_compare);
+  planners.add(plan_variadic);
+  planners.add(plan_where);
   planners.add(plan_clip);
 }
 

@@ -18,5 +18,6 @@ void add_normalization(Planners& planners);
 void add_padding(Planners& planners);
 void add_pool(Planners& planners);
 void add_reduce(Planners& planners);
+void add_unary(Planners& planners);
 
 }  // namespace assay::onednn

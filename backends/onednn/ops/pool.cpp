@@ -5,6 +5,7 @@
 #include "backends/onednn/ops/planners.h"
 #include "backends/onednn/primitives/convolution.h"
 #include "backends/onednn/primitives/copy.h"
+#include "backends/onednn/primitives/pointwise.h"
 
 namespace assay::onednn {
 namespace {
@@ -25,9 +26,11 @@ void plan_max_pool(const ops::MaxPool& op, const Node& node, Program& program) {
   if (node.has_output(ops::MaxPool::indices)) {
     throw Unsupported(Why::attribute, "oneDNN keeps the places of maxima in a private format, so there are no Indices");
   }
-  const View x = program.comparable_input(0).as_channels_first(op.data_layout);
-  pool(program, Algorithm::pooling_max, op.axes(node.inputs), x,
-       program.real_output().as_channels_first(op.data_layout));
+  const View x = program.comparable_input(0);
+  extreme_with_infinities(program, true, x, program.real_output(), [&](const View& from, const View& to) {
+    pool(program, Algorithm::pooling_max, op.axes(node.inputs), from.as_channels_first(op.data_layout),
+         to.as_channels_first(op.data_layout));
+  });
 }
 
 // How many taps of a window count towards its divisor.

@@ -5,46 +5,123 @@
 
 #include "backends/onednn/ops/planners.h"
 #include "backends/onednn/primitives/copy.h"
+#include "backends/onednn/primitives/pointwise.h"
+#include "engine/ops/softmax.h"
 
 namespace assay::onednn {
 namespace {
 
 using Function = ops::Reduce::Function;
 
-struct Reduction {
-  Algorithm algorithm;
-  double of_nothing;  // Storing it saturates, so -inf becomes an integer type's lowest value.
-};
+constexpr double infinity = std::numeric_limits<double>::infinity();
 
-Reduction reduction_of(const ops::Reduce& op) {
-  switch (op.function) {
-    case Function::sum: return {Algorithm::reduction_sum, 0};
-    case Function::mean: return {Algorithm::reduction_mean, std::numeric_limits<double>::quiet_NaN()};
-    case Function::max: return {Algorithm::reduction_max, -std::numeric_limits<double>::infinity()};
-    default: throw Unsupported(Why::op, text("{} is not mapped onto oneDNN's reduction", op.schema().name));
+// Storing it saturates, so an infinity becomes an integer type's limit.
+double result_of_nothing(Function function, DType dtype) {
+  switch (function) {
+    case Function::mean: return std::numeric_limits<double>::quiet_NaN();
+    case Function::prod: return 1;
+    case Function::min: return dtype == DType::boolean ? 1 : infinity;
+    case Function::max:
+    case Function::log_sum:
+    case Function::log_sum_exp: return -infinity;
+    default: return 0;
   }
 }
 
+// Each row of a dense matrix, into a column.
+void reduce_rows(Program& program, Algorithm algorithm, const View& rows, const View& column) {
+  if (rows.shape[1] == 1) return copy(program, rows, column);
+  const Memory source = plain(rows);
+  const Memory target = plain(column);
+  program.add({describe<dnnl::reduction>({}, algorithm, source.desc, target.desc, 0.0F, 0.0F),
+               {{DNNL_ARG_SRC, source}},
+               {{DNNL_ARG_DST, target}}});
+}
+
+void reduce_to_extreme(Program& program, bool is_maximum, const View& rows, const View& column) {
+  extreme_with_infinities(program, is_maximum, rows, column, [&](const View& from, const View& to) {
+    reduce_rows(program, is_maximum ? Algorithm::reduction_max : Algorithm::reduction_min, from, to);
+  });
+}
+
+void log_sum_exp(Program& program, const View& rows, const View& column) {
+  constexpr float highest = std::numeric_limits<float>::max();
+  const View shift = program.temporary(column.shape);
+  reduce_rows(program, Algorithm::reduction_max, rows, shift);
+  eltwise(program, Eltwise::clip(-highest, highest), shift, shift);
+  const View terms = combined(program, Algorithm::binary_sub, rows, shift);
+  exponential(program, terms, terms);
+  reduce_rows(program, Algorithm::reduction_sum, terms, column);
+  logarithm(program, column, column);
+  binary(program, Algorithm::binary_add, column, shift, column);
+}
+
+void reduce(Program& program, Function function, const View& rows, const View& column) {
+  switch (function) {
+    case Function::mean: return reduce_rows(program, Algorithm::reduction_mean, rows, column);
+    case Function::prod: return reduce_rows(program, Algorithm::reduction_mul, rows, column);
+    case Function::max: return reduce_to_extreme(program, true, rows, column);
+    case Function::min: return reduce_to_extreme(program, false, rows, column);
+    case Function::log_sum_exp: return log_sum_exp(program, rows, column);
+    default: break;
+  }
+  // The norms among oneDNN's reductions have no generated code.
+  View terms = rows;
+  if (function == Function::l1) terms = mapped(program, {Algorithm::eltwise_abs}, rows);
+  if (function == Function::sum_square || function == Function::l2)
+    terms = mapped(program, {Algorithm::eltwise_square}, rows);
+  reduce_rows(program, Algorithm::reduction_sum, terms, column);
+  if (function == Function::l2) eltwise(program, {Algorithm::eltwise_sqrt}, column, column);
+  if (function == Function::log_sum) logarithm(program, column, column);
+}
+
 void plan_reduce(const ops::Reduce& op, const Node& node, Program& program) {
-  const Reduction reduction = reduction_of(op);
-  const View x = op.function == Function::max ? program.comparable_input(0) : program.real_input(0);
+  const bool only_chooses = op.function == Function::max || op.function == Function::min;
+  const View x = only_chooses ? program.comparable_input(0) : program.real_input(0);
   const View y = program.real_output();
-  if (x.empty()) return fill(program, y, reduction.of_nothing);
-  if (x.size() == y.size()) return copy(program, x.flat(), y.flat());
+  if (x.empty()) return fill(program, y, result_of_nothing(op.function, node.output().dtype));
 
   // Generated code reduces only the innermost axes.
   const Shape kept = op.kept_shape(node.inputs);
   Permutation reduced_last = identity_permutation(x.rank());
   std::stable_partition(reduced_last.begin(), reduced_last.end(), [&](int64_t axis) { return kept[axis] > 1; });
-  const Memory source = plain(dense(program, x.transposed(reduced_last)).reshaped({y.size(), x.size() / y.size()}));
-  const Memory target = plain(y.reshaped({y.size(), 1}));
-  program.add({describe<dnnl::reduction>({}, reduction.algorithm, source.desc, target.desc, 0.0F, 0.0F),
-               {{DNNL_ARG_SRC, source}},
-               {{DNNL_ARG_DST, target}}});
+  const View rows = dense(program, x.transposed(reduced_last)).reshaped({y.size(), x.size() / y.size()});
+  reduce(program, op.function, rows, y.reshaped({y.size(), 1}));
+}
+
+// Generated code wants the axis innermost, and is so much faster that two transposes pay.
+void plan_softmax(const ops::Softmax& op, const Node&, Program& program) {
+  using Kind = ops::Softmax::Function;
+  if (op.function == Kind::hardmax) throw Unsupported(Why::op, "no primitive of oneDNN finds the first maximum");
+  const View x = program.real_input(0);
+  if (x.empty()) return;
+  const size_t axis = checked_axis(op.axis, x.rank());
+  const Shape around{extent_between(x.shape, 0, axis), x.shape[axis], extent_between(x.shape, axis + 1, x.rank())};
+  const auto axis_last = [&](const View& view) { return view.reshaped(around).transposed({0, 2, 1}); };
+  const View y = axis_last(program.real_output());
+  const View result = y.is_dense() ? y : program.temporary(y.shape);
+
+  const Shape rows{around[0] * around[2], around[1]};
+  const View logits = dense(program, axis_last(x)).reshaped(rows);
+  if (op.function == Kind::log_softmax) {
+    // softmax_log has the error of eltwise_log.
+    const View totals = program.temporary({rows[0], 1});
+    log_sum_exp(program, logits, totals);
+    binary(program, Algorithm::binary_sub, logits, totals, result.reshaped(rows));
+  } else {
+    const Memory source = plain(logits);
+    program.add({describe<SoftmaxPrimitive>({}, inference, Algorithm::softmax_accurate, source.desc, source.desc, 1),
+                 {{DNNL_ARG_SRC, source}},
+                 {{DNNL_ARG_DST, plain(result.reshaped(rows))}}});
+  }
+  if (!y.is_dense()) copy(program, result, y);
 }
 
 }  // namespace
 
-void add_reduce(Planners& planners) { planners.add(plan_reduce); }
+void add_reduce(Planners& planners) {
+  planners.add(plan_reduce);
+  planners.add(plan_softmax);
+}
 
 }  // namespace assay::onednn

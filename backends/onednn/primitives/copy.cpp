@@ -3,18 +3,6 @@
 namespace assay::onednn {
 namespace {
 
-// The same bytes, with one more axis that runs over the words of each element.
-View in_words(View view, DType word) {
-  const auto count = static_cast<int64_t>(size_of(view.dtype) / size_of(word));
-  for (int64_t& stride : view.strides) stride *= count;
-  for (int64_t& step : view.advance) step *= count;
-  view.offset *= count;
-  view.dtype = word;
-  view.shape.push_back(count);
-  view.strides.push_back(1);
-  return view;
-}
-
 // Only generated code moves f32 untouched. The plain loops scale it, which turns -0 into +0 and quiets a NaN.
 bool try_copy_as_f32(Program& program, View from, View to) {
   merge_axes({&from, &to});
@@ -66,6 +54,17 @@ void mirror_places(Program& program, const View& from, const View& to, size_t ax
 }
 
 }  // namespace
+
+View in_words(View view, DType word) {
+  const auto count = static_cast<int64_t>(size_of(view.dtype) / size_of(word));
+  for (int64_t& stride : view.strides) stride *= count;
+  for (int64_t& step : view.advance) step *= count;
+  view.offset *= count;
+  view.dtype = word;
+  view.shape.push_back(count);
+  view.strides.push_back(1);
+  return view;
+}
 
 void copy(Program& program, const View& from, const View& to) {
   if (to.empty()) return;

@@ -5,6 +5,9 @@
 // Moving elements of any type, bit for bit, by reorders. The two views may share a storage, but no element.
 namespace assay::onednn {
 
+// The same bytes, with one more axis that runs over the words of each element.
+View in_words(View view, DType word);
+
 // Broadcasts `from` to the shape of `to`.
 void copy(Program& program, const View& from, const View& to);
 void copy_reversed(Program& program, const View& from, const View& to, size_t axis);

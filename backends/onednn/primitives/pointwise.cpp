@@ -1,5 +1,7 @@
 #include "backends/onednn/primitives/pointwise.h"
 
+#include <limits>
+
 #include "backends/onednn/primitives/copy.h"
 
 namespace assay::onednn {
@@ -25,10 +27,6 @@ std::vector<Eltwise> chain_of(const ops::Activation& activation) {
     case Kind::softsign: break;
   }
   return {};
-}
-
-void apply_in_turn(Program& program, const std::vector<Eltwise>& chain, const View& from, const View& to) {
-  for (const Eltwise& function : chain) eltwise(program, function, &function == chain.data() ? from : to, to);
 }
 
 // max(x, 0) + log(1 + t) with t = exp(-|x|), and that logarithm as the series of 2 atanh(t / (2 + t)).
@@ -63,6 +61,10 @@ void eltwise(Program& program, const Eltwise& function, const View& from, const 
                {{DNNL_ARG_DST, plain(to.flat())}}});
 }
 
+void apply_in_turn(Program& program, const std::vector<Eltwise>& chain, const View& from, const View& to) {
+  for (const Eltwise& function : chain) eltwise(program, function, &function == chain.data() ? from : to, to);
+}
+
 void binary(Program& program, Algorithm algorithm, const View& a, const View& b, const View& to) {
   if (to.empty()) return;
   // Generated code broadcasts only the second operand.
@@ -80,11 +82,86 @@ void binary(Program& program, Algorithm algorithm, const View& a, const View& b,
                {{DNNL_ARG_DST, target}}});
 }
 
+View mapped(Program& program, const Eltwise& function, const View& from) {
+  View result = program.temporary(from.shape);
+  eltwise(program, function, from, result);
+  return result;
+}
+
+View combined(Program& program, Algorithm algorithm, const View& a, const View& b) {
+  View result = program.temporary(broadcast(a.shape, b.shape).value());
+  binary(program, algorithm, a, b, result);
+  return result;
+}
+
+// It gives +inf for a NaN, and that times 0 is a NaN again.
+void exponential(Program& program, const View& from, const View& to) {
+  const View is_number = combined(program, Algorithm::binary_eq, from, from);
+  eltwise(program, {Algorithm::eltwise_exp}, from, to);
+  binary(program, Algorithm::binary_mul, to, is_number, to);
+}
+
+// One step of Newton's method, left out where it is not small: at the ends of the range, and beyond them.
+void logarithm(Program& program, const View& from, const View& to) {
+  const View rough = mapped(program, {Algorithm::eltwise_log}, from);
+  const View step = program.temporary(to.shape);
+  apply_in_turn(program, {Eltwise::linear(-1), {Algorithm::eltwise_exp}}, rough, step);
+  binary(program, Algorithm::binary_mul, step, from, step);
+  eltwise(program, Eltwise::linear(1, -1), step, step);
+  const View is_small =
+      combined(program, Algorithm::binary_lt, mapped(program, {Algorithm::eltwise_abs}, step), program.scalar(1e-3));
+  select(program, is_small, combined(program, Algorithm::binary_add, rough, step), rough, to);
+}
+
+View signed_input(Program& program, size_t port) {
+  View x = program.real_input(port);
+  const View stored = program.input(port);
+  if (stored.dtype == DType::f32 || x.empty()) return x;
+  const View top_bytes = dense(program, in_words(stored.flat(), DType::i8).at(1, 1));
+  const View signs = program.temporary(x.shape);
+  program.reorder(plain(top_bytes), plain(signs.flat()));
+  apply_in_turn(program, {Eltwise::linear(2, 1), Eltwise::clip(-1, 1)}, signs, signs);
+  return combined(program, Algorithm::binary_mul, mapped(program, {Algorithm::eltwise_abs}, x), signs);
+}
+
+// Products of floats with a mask would spread a NaN, so this works on bytes, where each product is exact.
+void select(Program& program, const View& condition, const View& if_true, const View& if_false, const View& to) {
+  if (to.empty()) return;
+  const auto bytes_of = [&](const View& view) {
+    return in_words(dense(program, view.broadcast_to(to.shape)).flat(), DType::u8);
+  };
+  View flags = condition;
+  if (condition.dtype == DType::f32) {
+    flags = program.temporary(condition.shape, DType::u8);
+    program.reorder(plain(condition.flat()), plain(flags.flat()));
+  }
+  flags.dtype = DType::u8;
+  const View result = bytes_of(to);
+  const View mask = dense(program, bytes_of(flags).broadcast_to(result.shape));
+  const View taken = program.temporary(result.shape, DType::u8);
+  const View dropped = program.temporary(result.shape, DType::u8);
+  const View other = bytes_of(if_false);
+  binary(program, Algorithm::binary_mul, bytes_of(if_true), mask, taken);
+  binary(program, Algorithm::binary_mul, other, mask, dropped);
+  binary(program, Algorithm::binary_sub, other, dropped, result);
+  binary(program, Algorithm::binary_add, result, taken, result);
+}
+
+void extreme_with_infinities(Program& program, bool is_maximum, const View& from, const View& to,
+                             const std::function<void(const View&, const View&)>& extreme) {
+  extreme(from, to);
+  // `any` is 1 where some term is not that infinity, and else 0, by which the finite limit is then divided.
+  const double far_end = (is_maximum ? -1 : 1) * std::numeric_limits<double>::infinity();
+  const View is_other = combined(program, Algorithm::binary_ne, from, program.scalar(far_end));
+  const View any = program.temporary(to.shape);
+  extreme(is_maximum ? is_other : mapped(program, Eltwise::linear(-1), is_other), any);
+  binary(program, Algorithm::binary_div, to, is_maximum ? any : mapped(program, {Algorithm::eltwise_abs}, any), to);
+}
+
 void activate(Program& program, const ops::Activation& activation, const View& from, const View& to) {
   if (activation.kind == Kind::thresholded_relu) {
-    const View passes = program.temporary(to.shape);
-    binary(program, Algorithm::binary_gt, from, program.scalar(activation.alpha), passes);
-    binary(program, Algorithm::binary_mul, from, passes, to);
+    const View passes = combined(program, Algorithm::binary_lt, program.scalar(activation.alpha), from);
+    select(program, passes, from, program.scalar(0), to);
   } else if (activation.kind == Kind::softsign) {
     const View divisor = program.temporary(to.shape);
     eltwise(program, {Algorithm::eltwise_abs}, from, divisor);

@@ -46,10 +46,34 @@ typedef struct {
   float beta;
 } Activation;
 
-enum { ADD, SUBTRACT, MULTIPLY, DIVIDE };
-enum { SUM, MEAN, MAXIMUM };
+// clang-format off
+// In the order of ops::Unary::Function. Those that are also activations run as such.
+enum {
+  F_ABS = 3, F_NEG, F_SIGN, F_FLOOR, F_CEIL, F_ROUND, F_NOT, F_BITWISE_NOT,
+  F_EXP, F_LOG, F_SQRT, F_RECIPROCAL, F_ERF, F_SIN, F_COS, F_TAN, F_ASIN, F_ACOS, F_ATAN, F_SINH, F_COSH, F_ASINH,
+  F_ACOSH, F_ATANH, F_SELU = F_ATANH + 2, F_CELU, F_SHRINK = F_CELU + 3, F_HARD_SWISH = F_SHRINK + 2,
+  F_MISH = F_HARD_SWISH + 3, F_GELU, F_TANH_GELU,
+};
+enum {
+  ADD, SUBTRACT, MULTIPLY, DIVIDE, LARGER, SMALLER, PRELU, REMAINDER, MODULO,
+  SHIFT_LEFT, SHIFT_RIGHT, BITS_AND, BITS_OR, BITS_XOR,
+};
+// clang-format on
+// How two numbers are ordered. With a NaN, none of these holds.
+enum { IS_BELOW = 1, IS_EQUAL = 2, IS_ABOVE = 4 };
+enum { FINDS_NAN = 1, FINDS_MINUS_INFINITY = 2, FINDS_INFINITY = 4 };
+// In the order of ops::Reduce::Function.
+enum { SUM, MEAN, MAXIMUM, MINIMUM, PRODUCT, SUM_OF_MAGNITUDES, SUM_OF_SQUARES, NORM, LOG_SUM, LOG_SUM_EXP };
 enum { PAD_CONSTANT, PAD_REFLECT, PAD_EDGE, PAD_WRAP };
-enum { F32, F16, BF16, F64 };
+// In the order of DType.
+enum { F32, F16, BF16, F64, I8, I16, I32, I64, U8, U16, U32, U64, BOOLEAN };
+
+// The rows of a tensor along one axis.
+typedef struct {
+  int count;
+  int extent;
+  int step;
+} Rows;
 
 // A batch of matrices that x stores row by row, and y column by column.
 typedef struct {

@@ -2,7 +2,25 @@
 // Teams past the end take no terms, but must still reach the barriers.
 
 Value accumulate(int function, Value total, Value term) {
-  return function == MAXIMUM ? larger(total, term) : (Value)((Wrapping)total + (Wrapping)term);
+  switch (function) {
+    case MAXIMUM: return larger(total, term);
+    case MINIMUM: return smaller(total, term);
+    case PRODUCT: return (Wrapping)total * (Wrapping)term;
+    default: return (Wrapping)total + (Wrapping)term;
+  }
+}
+
+Value term_of(int function, Value x) {
+  if (function == SUM_OF_SQUARES || function == NORM) return (Wrapping)x * (Wrapping)x;
+  return function == SUM_OF_MAGNITUDES ? magnitude(x) : x;
+}
+
+Value result_of(int function, Value total, int terms) {
+#ifdef IS_FLOAT
+  if (function == NORM) return sqrt(total);
+  if (function == LOG_SUM) return log(total);
+#endif
+  return function == MEAN ? divide(total, terms) : total;
 }
 
 // Gives every lane the total of its team's parts. `parts` has room for the work-group, and serves only one call.
@@ -21,17 +39,36 @@ kernel void reduce(global const Stored* x, global Stored* y, Walk kept, Walk red
   const int terms = team.index < kept.count ? reduced.count : 0;
   const int first = walk_to(&kept, min(team.index, kept.count - 1)).x;
 
-  Value part = function == MAXIMUM ? LOWEST : 0;
+  Value part = function == MAXIMUM ? LOWEST : function == MINIMUM ? HIGHEST : function == PRODUCT ? 1 : 0;
   for (int i = team.lane; i < terms; i += lanes) {
-    part = accumulate(function, part, load(x, first + walk_to(&reduced, i).x));
+    part = accumulate(function, part, term_of(function, load(x, first + walk_to(&reduced, i).x)));
   }
   const Value total = team_total(function, part, parts, team, lanes);
-  if (team.index < kept.count && team.lane == 0) store(y, team.index, function == MEAN ? divide(total, terms) : total);
+  if (team.index < kept.count && team.lane == 0) store(y, team.index, result_of(function, total, terms));
 }
 
 #ifdef IS_FLOAT
 
-kernel void softmax(global const Stored* x, global Stored* y, Walk kept, int extent, int step, int lanes) {
+kernel void log_sum_exp(global const Stored* x, global Stored* y, Walk kept, Walk reduced, int lanes) {
+  local Value maxima[GROUP_SIZE];
+  local Value sums[GROUP_SIZE];
+  const Team team = team_of(lanes);
+  const int terms = team.index < kept.count ? reduced.count : 0;
+  const int first = walk_to(&kept, min(team.index, kept.count - 1)).x;
+
+  Value shift = LOWEST;
+  for (int i = team.lane; i < terms; i += lanes) shift = larger(shift, load(x, first + walk_to(&reduced, i).x));
+  shift = team_total(MAXIMUM, shift, maxima, team, lanes);
+  if (isinf(shift)) shift = 0;
+
+  Value sum = 0;
+  for (int i = team.lane; i < terms; i += lanes) sum += exp(load(x, first + walk_to(&reduced, i).x) - shift);
+  sum = team_total(SUM, sum, sums, team, lanes);
+  if (team.index < kept.count && team.lane == 0) store(y, team.index, shift + log(sum));
+}
+
+kernel void softmax(global const Stored* x, global Stored* y, Walk kept, int extent, int step, int lanes,
+                    int takes_log) {
   local Value maxima[GROUP_SIZE];
   local Value sums[GROUP_SIZE];
   const Team team = team_of(lanes);
@@ -46,8 +83,10 @@ kernel void softmax(global const Stored* x, global Stored* y, Walk kept, int ext
   for (int i = team.lane; i < terms; i += lanes) sum += exp(load(x, first + i * step) - maximum);
   sum = team_total(SUM, sum, sums, team, lanes);
 
+  const Value logarithm = log(sum);
   for (int i = team.lane; i < terms; i += lanes) {
-    store(y, first + i * step, exp(load(x, first + i * step) - maximum) / sum);
+    const Value shifted = load(x, first + i * step) - maximum;
+    store(y, first + i * step, takes_log ? shifted - logarithm : exp(shifted) / sum);
   }
 }
 

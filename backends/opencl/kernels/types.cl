@@ -43,6 +43,7 @@ void store(global Stored* tensor, int at, Value value) { tensor[at] = value; }
 
 typedef Value Wrapping;
 #define LOWEST (-INFINITY)
+#define HIGHEST INFINITY
 
 bool is_nan(Value x) { return isnan(x); }
 Value divide(Value a, Value b) { return a / b; }
@@ -55,6 +56,7 @@ typedef ulong Wrapping;
 typedef uint Wrapping;
 #endif
 #define LOWEST ((Value)((Wrapping)IS_SIGNED << (BITS - 1)))
+#define HIGHEST ((Value)~LOWEST)
 
 bool is_nan(Value x) { return false; }
 
@@ -70,4 +72,5 @@ Value divide(Value a, Value b) {
 // Unlike fmax and fmin, these keep a NaN.
 Value larger(Value a, Value b) { return a > b || is_nan(a) ? a : b; }
 Value smaller(Value a, Value b) { return a < b || is_nan(a) ? a : b; }
+Value magnitude(Value x) { return x < 0 ? (Value) - (Wrapping)x : x; }
 Value bounded(Value x, Value low, Value high) { return smaller(larger(x, low), high); }

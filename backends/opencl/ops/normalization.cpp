@@ -23,7 +23,7 @@ Schedule plan_batch_normalization(const ops::BatchNormalization& op, const Node&
   const DType scale = node.inputs.dtype(op.scale);
   const DType statistics = node.inputs.dtype(op.mean);
   const DType widest = DTypeSet{image, scale, statistics}.contains(DType::f64) ? DType::f64 : DType::f32;
-  return only({{{"batch_normalization.cl"}, widest},
+  return only({{{"any_float.cl", "batch_normalization.cl"}, widest},
                "batch_normalization",
                {input(op.x), input(op.scale), input(op.bias), input(op.mean), input(op.variance), output(),
                 value(route.walk()), value(op.epsilon), float_type(image), float_type(scale), float_type(statistics)},

@@ -14,6 +14,12 @@ T clamped(const T& x, double low, double high) {
 
 // Functions with a bend are written with relu, which needs no decision on which side an inexact x lies.
 template <class T>
+T leaky_relu(const T& x, const T& slope) {
+  const T below = relu(-x);
+  return equal(below, T{}) == Truth::yes ? relu(x) : relu(x) - slope * below;
+}
+
+template <class T>
 T activate(const ops::Activation& activation, const T& x) {
   using Kind = ops::Activation::Kind;
   const T alpha(activation.alpha);
@@ -23,7 +29,7 @@ T activate(const ops::Activation& activation, const T& x) {
     case Kind::tanh: return tanh(x);
     case Kind::relu: return relu(x);
     case Kind::affine: return alpha * x + beta;
-    case Kind::leaky_relu: return relu(x) - alpha * relu(-x);
+    case Kind::leaky_relu: return leaky_relu(x, alpha);
     case Kind::scaled_tanh: return alpha * tanh(beta * x);
     case Kind::hard_sigmoid: return clamped(alpha * x + beta, 0, 1);
     case Kind::elu: return greater(x, T{}) == Truth::yes ? x : relu(x) + alpha * (exp(-relu(-x)) - T(1.0));
@@ -32,8 +38,7 @@ T activate(const ops::Activation& activation, const T& x) {
     case Kind::clip: return clamped(x, activation.alpha, activation.beta);
     case Kind::thresholded_relu: break;
   }
-  const Truth passes = greater(x, alpha);
-  return passes == Truth::unknown ? undefined<T>() : passes == Truth::yes ? x : T{};
+  return select(greater(x, alpha), x, T{});
 }
 
 template <class T>

@@ -8,7 +8,9 @@
 #include "backends/reference/kernels/pool.h"
 #include "backends/reference/kernels/range.h"
 #include "backends/reference/kernels/reduce.h"
+#include "backends/reference/kernels/rows.h"
 #include "backends/reference/kernels/scatter.h"
+#include "backends/reference/kernels/unary.h"
 
 namespace assay::reference {
 
@@ -24,6 +26,8 @@ ArithmeticKernels<T> list_arithmetic_kernels() {
   add_pool(table);
   add_range(table);
   add_reduce(table);
+  add_rows(table);
+  add_unary(table);
   add_scatter(table);
   return table;
 }

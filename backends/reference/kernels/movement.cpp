@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/reference/kernels/elementwise.h"
 #include "backends/reference/kernels/indexing.h"
 #include "engine/ops/join.h"
 #include "engine/ops/pad.h"
@@ -216,6 +217,7 @@ const MovementKernels& movement_kernels() {
     table.add(space_to_batch);
     table.add(batch_to_space);
     table.add(reverse_sequence);
+    table.add(where);
     table.add(repeat<ops::Expand>);
     table.add(repeat<ops::Tile>);
     table.add(depth_to_space);

@@ -34,32 +34,9 @@ void batch_normalization(const ops::BatchNormalization& op, Call& call, Numbers<
 }
 
 template <class T>
-void softmax(const ops::Softmax& op, Call& call, Numbers<T>& numbers) {
-  const std::span<const T> x = numbers.read(0);
-  const Shape& shape = call.inputs.shape(0);
-  const size_t axis = checked_axis(op.axis, shape.size());
-  const int64_t stride = extent_between(shape, axis + 1, shape.size());
-  const int64_t span = shape[axis] * stride;
-
-  std::vector<T> y(x.size());
-  for (int64_t block = 0; block < std::ssize(x); block += span) {
-    for (int64_t first = block; first < block + stride; ++first) {
-      T peak = nominal(x[first]);
-      for (int64_t i = first; i < block + span; i += stride) peak = maximum(peak, nominal(x[i]));
-      Sum<T> sum;
-      for (int64_t i = first; i < block + span; i += stride) sum.add(y[i] = exp(x[i] - peak));
-      const T total = sum.total();
-      for (int64_t i = first; i < block + span; i += stride) y[i] = y[i] / total;
-    }
-  }
-  numbers.write(0, std::move(y));
-}
-
-template <class T>
 void add_normalization(ArithmeticKernels<T>& table) {
   if constexpr (is_real<T>) {
     table.add(batch_normalization<T>);
-    table.add(softmax<T>);
   }
 }
 

@@ -55,7 +55,7 @@ void max_pool(const ops::MaxPool& op, Call& call, Numbers<T>& numbers) {
   std::vector<Integer> indices(call.node.has_output(ops::MaxPool::indices) ? y.size() : 0);
   for_each_pooled(op, call, [&](const WindowPosition& window, int64_t channel, int64_t output) {
     y[output] = x[channel + window.taps[0].input];
-    for (const Tap& tap : window.taps.subspan(1)) y[output] = maximum(y[output], x[channel + tap.input]);
+    for (const Tap& tap : window.taps) y[output] = maximum(y[output], x[channel + tap.input]);
     if (indices.empty()) return;
     const auto [best, is_alone] = find_maximum(&x[channel], window.taps);
     indices[output] = {pooling_index(op, call.inputs.shape(0), channel + best), is_alone};

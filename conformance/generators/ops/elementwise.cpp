@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "conformance/generators/broadcasting.h"
+#include "conformance/generators/domains.h"
 #include "conformance/generators/ops/families.h"
 #include "engine/ops/boundary.h"
 #include "engine/ops/join.h"
@@ -12,43 +13,114 @@ namespace {
 
 using Function = ops::Binary::Function;
 
-void unary(Sketch& s, const ops::Unary& op) {
-  const Shape shape = s.extents(s.rank(0, 6));
-  // Exponentials overflow past 12 in f16, and past 89 in f32.
-  const bool is_wide = !s.is_in_graph() && s.draw.percent(25);
-  const Values values = !is_float(s.dtype) ? Values::anything() : is_wide ? Values::magnitudes(1e-3, 300) : s.numbers();
-  s.emit(op, {s.data(shape, values)});
-}
+using ValuePair = std::pair<Values, Values>;
 
 // As large as they can be without overflow, which ONNX leaves open.
-std::pair<Values, Values> integer_operands(Function function, DType dtype) {
-  const int64_t most = highest_integer(dtype);
+ValuePair integer_operands(Sketch& s, Function function) {
+  const int64_t most = highest_integer(s.dtype);
+  const bool is_signed = is_signed_integer(s.dtype);
   const auto root = static_cast<int64_t>(std::sqrt(static_cast<double>(most))) - 1;
-  if (function == Function::mul) return {Values::whole(-root, root), Values::whole(-root, root)};
-  if (function == Function::div) return {Values::whole(-most, most), Values::magnitudes(1, 9)};
   const Values half = Values::whole(-most / 2, most / 2);
-  return {function == Function::sub && !is_signed_integer(dtype) ? Values::whole(most / 2, most) : half, half};
+  switch (function) {
+    case Function::add: return {half, half};
+    case Function::sub: return {is_signed ? half : Values::whole(most / 2, most), half};
+    case Function::mul:
+    case Function::prelu: return {Values::whole(-root, root), Values::whole(-root, root)};
+    case Function::div:
+    case Function::mod:
+      return {is_signed ? Values::whole(-most, most) : Values::anything(),
+              s.draw.percent(70) ? Values::magnitudes(1, 9) : Values::whole(1, most)};
+    case Function::bit_shift:
+      return {Values::anything(), Values::whole(0, 8 * static_cast<int64_t>(size_of(s.dtype)) - 1)};
+    default: return {Values::anything(), Values::anything()};
+  }
 }
 
-void binary(Sketch& s, const ops::Binary& op) {
-  const bool divides = op.function == Function::div;
+ValuePair real_operands(Sketch& s, bool divides) {
   const Values first = s.numbers();
-  const Values second = !divides          ? s.numbers()
-                        : s.is_in_graph() ? Values::magnitudes(0.5, 2)
-                                          : Values::magnitudes(1e-2, 1e2);
-  const auto [left, right] = is_float(s.dtype) ? std::pair(first, second) : integer_operands(op.function, s.dtype);
+  if (!divides) return {first, s.numbers()};
+  return {first, s.is_in_graph() ? Values::magnitudes(0.5, 2) : Values::magnitudes(1e-2, 1e2)};
+}
 
+// The data on either side, and a partner that broadcasts with it.
+Sketch::Slots two_operands(Sketch& s, const ValuePair& values, bool divides = false) {
   // Another layer's output may be near zero, so it is no divisor.
   const bool data_is_right = !(divides && s.is_in_graph()) && s.draw.percent(30);
-  const OutputSlot data = s.data(s.extents(s.rank(0, 6)), data_is_right ? right : left);
-  if (s.draw.percent(4) && !divides) {
-    s.emit(op, {data, data});
-    return;
-  }
+  const auto [own, partner] = data_is_right ? ValuePair(values.second, values.first) : values;
+  const OutputSlot data = s.data(s.extents(s.rank(0, 6)), own);
+  if (s.draw.percent(4) && !divides) return {data, data};
   const Shape shape = draw_partner(s.draw, s.shape(data));
-  const OutputSlot other =
-      divides ? s.parameter(shape, data_is_right ? left : right) : s.operand(shape, data_is_right ? left : right);
-  s.emit(op, data_is_right ? Sketch::Slots{other, data} : Sketch::Slots{data, other});
+  const OutputSlot other = divides ? s.parameter(shape, partner) : s.operand(shape, partner);
+  return data_is_right ? Sketch::Slots{other, data} : Sketch::Slots{data, other};
+}
+
+void power(Sketch& s, const ops::Binary& op) {
+  const Shape proposal = s.extents(s.rank(0, 6));
+  const DType exponent_dtype = s.draw.percent(75) ? s.dtype : s.draw.one_of(dtypes::numbers.members());
+  const bool is_whole = !is_float(s.dtype) || !is_float(exponent_dtype) || s.draw.percent(40);
+  const auto cube_root = static_cast<int64_t>(std::cbrt(static_cast<double>(highest_integer(s.dtype)))) - 1;
+  const Values bases = !is_float(s.dtype) ? Values::whole(-cube_root, cube_root)
+                       : is_whole         ? Values::magnitudes(0.1, 8)
+                                          : Values::positive(0.1, 8);
+  const OutputSlot x = s.is_in_graph() && !is_whole ? data_in(Domain::positive, s, proposal) : s.data(proposal, bases);
+
+  // Runtimes have paths of their own for one constant exponent, above all for these.
+  if (s.draw.percent(45)) {
+    const double exponent = is_whole ? s.draw.one_of({0.0, 1.0, 2.0, 2.0, 3.0}) : s.draw.one_of({0.5, -0.5, -1.0, 1.5});
+    return s.emit(op, {x, s.draft.constant(Tensor::of_reals({exponent_dtype, {}}, {exponent}))});
+  }
+  const Values exponents =
+      is_whole ? Values::whole(is_float(s.dtype) && !s.is_in_graph() ? -3 : 0, 3) : Values::uniform(-3, 3);
+  s.emit(op, {x, s.parameter({exponent_dtype, draw_partner(s.draw, s.shape(x))}, exponents)});
+}
+
+void binary(Sketch& s, ops::Binary op) {
+  if (op.function == Function::pow) return power(s, op);
+  const bool divides = op.function == Function::div || op.function == Function::mod;
+  const ValuePair values = is_float(s.dtype) ? real_operands(s, divides) : integer_operands(s, op.function);
+  if (op.function == Function::prelu) {
+    const OutputSlot x = s.data(s.extents(s.rank(0, 6)), values.first);
+    return s.emit(op, {x, s.parameter(draw_narrower(s.draw, s.shape(x)), values.second)});
+  }
+  const bool shifts = op.function == Function::bit_shift;
+  if (op.function == Function::mod) op.fmod = is_float(s.dtype) || s.draw.percent(30);
+  if (shifts && s.draw.percent(50)) op.direction = ops::Binary::Direction::right;
+  s.emit(op, two_operands(s, values, divides || shifts));
+}
+
+// Often with equal elements. For integers, also with neighbours that a float cannot tell apart.
+Values compared_values(Sketch& s) {
+  if (s.draw.percent(55)) return Values::halves(2);
+  if (is_float(s.dtype)) return s.numbers();
+  return s.draw.percent(50) ? Values::anything()
+                            : Values::whole(highest_integer(s.dtype) - 3, highest_integer(s.dtype));
+}
+
+void compare(Sketch& s, ops::Compare op) {
+  const Values values = compared_values(s);
+  s.emit(op, two_operands(s, {values, values}));
+}
+
+void variadic(Sketch& s, ops::Variadic op) {
+  const Values values = is_float(s.dtype) ? s.numbers() : compared_values(s);
+  const size_t count = s.draw.one_of<size_t>({1, 2, 2, 2, 3, 3, 4, 7});
+  if (count == 1) return s.emit(op, {s.data(s.extents(s.rank(0, 6)), values)});
+  Sketch::Slots inputs = two_operands(s, {values, values});
+  const Shape shape = broadcast(s.shape(inputs[0]), s.shape(inputs[1])).value();
+  while (inputs.size() < count) {
+    const OutputSlot further = s.operand(draw_narrower(s.draw, shape), values);
+    inputs.insert(inputs.begin() + s.draw.between(0, std::ssize(inputs)), further);
+  }
+  s.emit(op, inputs);
+}
+
+void where(Sketch& s) {
+  const Sketch::Slots branches = two_operands(s, {s.bits(), s.bits()});
+  const Shape shape = broadcast(s.shape(branches[0]), s.shape(branches[1])).value();
+  const OutputSlot condition = s.is_in_graph() && s.draw.percent(50)
+                                   ? s.draft.builder.add(ops::Compare{ops::Compare::Function::greater}, branches)
+                                   : s.parameter({DType::boolean, draw_partner(s.draw, shape)}, Values::anything());
+  s.emit(ops::Where{}, {condition, branches[0], branches[1]});
 }
 
 void clip(Sketch& s) {
@@ -91,11 +163,11 @@ void constant(Sketch& s) {
 }  // namespace
 
 Generators elementwise_generators() {
-  Generators all{{"Clip", clip}, {"Constant", constant, dtypes::all}};
-  for (const ops::Unary& op : ops::Unary::family())
-    all.push_back({op.schema().name, [op](Sketch& s) { unary(s, op); }});
-  for (const ops::Binary& op : ops::Binary::family())
-    all.push_back({op.schema().name, [op](Sketch& s) { binary(s, op); }});
+  Generators all{
+      {"Clip", clip, {}, 150, true}, {"Constant", constant, dtypes::all}, {"Where", where, dtypes::all, 120}};
+  add_family(all, binary, 120);
+  add_family(all, compare, 80);
+  add_family(all, variadic, 80);
   return all;
 }
 

@@ -16,6 +16,15 @@ Generators reduce_generators();
 Generators reshape_generators();
 Generators slice_generators();
 Generators space_batch_generators();
+Generators unary_generators();
 Generators window_generators();
+
+// A generator for each member of a family of arithmetic operators, with special cases.
+template <class Op>
+void add_family(Generators& all, void (*sketch)(Sketch&, Op), int64_t default_cases) {
+  for (const Op& op : Op::family()) {
+    all.push_back({op.schema().name, [op, sketch](Sketch& s) { sketch(s, op); }, {}, default_cases, true});
+  }
+}
 
 }  // namespace assay

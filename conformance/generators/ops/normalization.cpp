@@ -28,16 +28,8 @@ void batch_normalization(Sketch& s) {
               parameter(Values::uniform(spread * spread / 2, 2 * spread * spread))});
 }
 
-void softmax(Sketch& s) {
-  // Without the shift by the maximum, exp overflows past 89 and vanishes below -104.
-  const std::array styles{Values::normal(2), Values::normal(60), Values::normal(2, 120), Values::normal(2, -130)};
-  const Values values = styles.at(s.is_in_graph() ? 0 : s.draw.weighted({60, 16, 12, 12}));
-  const OutputSlot x = s.data(s.extents(s.rank(1, 5)), values);
-  s.emit(ops::Softmax{s.draw.percent(25) ? -1 : s.draw.axis(s.shape(x).size())}, {x});
-}
-
 }  // namespace
 
-Generators normalization_generators() { return {{"BatchNormalization", batch_normalization}, {"Softmax", softmax}}; }
+Generators normalization_generators() { return {{"BatchNormalization", batch_normalization}}; }
 
 }  // namespace assay

@@ -1,24 +1,58 @@
 #include "engine/ops/reduce.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "conformance/generators/domains.h"
 #include "conformance/generators/ops/families.h"
+#include "engine/ops/softmax.h"
 
 namespace assay {
 namespace {
 
 using Function = ops::Reduce::Function;
 
-Values draw_values(Sketch& s, Function function, int64_t count) {
-  if (is_float(s.dtype)) return s.numbers();
-  if (function == Function::max) return Values::anything();
-  const int64_t bound = s.draw.percent(50) ? 9 : highest_integer(s.dtype) / (count + 1);
+// Without the shift by the maximum, exp overflows past 89 and vanishes below -104.
+Values logits(Sketch& s) {
+  const std::array styles{Values::normal(2), Values::normal(60), Values::normal(2, 120), Values::normal(2, -130)};
+  return styles.at(s.is_in_graph() ? 0 : s.draw.weighted({60, 16, 12, 12}));
+}
+
+// Often with ties.
+Values ranked_values(Sketch& s) {
+  if (!s.is_in_graph() && s.draw.percent(40)) return Values::halves(2);
+  return is_float(s.dtype) ? s.numbers() : Values::anything();
+}
+
+// No result of `count` of them overflows, in any order.
+Values integer_terms(Sketch& s, Function function, int64_t count) {
+  const auto most = static_cast<double>(highest_integer(s.dtype)) / 1.01;
+  const auto terms = static_cast<double>(std::max<int64_t>(count, 1));
+  if (function == Function::prod) {
+    const auto bound = static_cast<int64_t>(std::pow(most, 1 / terms));
+    if (bound > 1) return Values::whole(-bound, bound);
+    return is_signed_integer(s.dtype) ? Values::signs() : Values::whole(1, 1);
+  }
+  const auto widest = static_cast<int64_t>(function == Function::sum_square ? std::sqrt(most / terms) : most / terms);
+  const int64_t bound = s.draw.percent(50) ? 9 : widest;
   return Values::whole(-bound, bound);
+}
+
+Values draw_values(Sketch& s, Function function, int64_t count) {
+  if (function == Function::max || function == Function::min) return ranked_values(s);
+  if (!is_float(s.dtype)) return integer_terms(s, function, count);
+  if (function == Function::log_sum_exp) return logits(s);
+  if (function != Function::prod) return s.numbers();
+  const auto terms = static_cast<double>(count + 1);
+  const double most = std::exp(std::min({1.0, 4 / std::sqrt(terms), 100 / terms}));
+  return Values::magnitudes(1 / most, most);
 }
 
 void reduce(Sketch& s, ops::Reduce op) {
   const Shape proposal = s.extents(s.rank(0, 6));
-  const OutputSlot data = s.data(proposal, draw_values(s, op.function, element_count(proposal)));
+  const OutputSlot data = op.function == Function::log_sum
+                              ? data_in(Domain::positive, s, proposal)
+                              : s.data(proposal, draw_values(s, op.function, element_count(proposal)));
   const Shape& shape = s.shape(data);
   op.keep_dims = s.draw.percent(55);
   op.noop_with_empty_axes = s.draw.percent(20);
@@ -37,12 +71,56 @@ void reduce(Sketch& s, ops::Reduce op) {
   s.emit(op, {data, has_axes ? s.setting(s.draw.spelling_of(axes, shape.size())) : OutputSlot{}});
 }
 
+void arg_extreme(Sketch& s, ops::ArgExtreme op) {
+  Shape proposal = s.extents(s.rank(1, 5));
+  op.axis = s.draw.axis(proposal.size());
+  int64_t& extent = proposal[checked_axis(op.axis, proposal.size())];
+  extent = std::max<int64_t>(extent, 1);
+  op.keep_dims = s.draw.percent(55);
+  op.select_last_index = s.draw.percent(40);
+  s.emit(op, {s.data(proposal, ranked_values(s))});
+}
+
+void top_k(Sketch& s) {
+  const Shape proposal = s.extents(s.rank(1, 5));
+  const OutputSlot x = s.data(proposal, ranked_values(s));
+  const ops::TopK op{s.draw.percent(30) ? -1 : s.draw.axis(proposal.size()), s.draw.percent(65), s.draw.percent(85)};
+  const int64_t extent = s.shape(x)[checked_axis(op.axis, proposal.size())];
+  // Runtimes change their algorithm with K.
+  const std::array counts{std::min<int64_t>(extent, 1), s.draw.between(0, std::min<int64_t>(extent, 8)),
+                          s.draw.between(0, std::min<int64_t>(extent, 300)), std::min<int64_t>(extent, 1100)};
+  s.emit(op, {x, s.setting({counts.at(s.draw.weighted({20, 30, 30, 20}))})});
+}
+
+void cum_sum(Sketch& s) {
+  const Shape proposal = s.extents(s.rank(1, 5));
+  const OutputSlot x = s.data(proposal, draw_values(s, Function::sum, element_count(proposal)));
+  const DType axis_dtype = s.draw.percent(40) ? DType::i32 : DType::i64;
+  const Tensor axis = Tensor::of_integers({axis_dtype, {}}, {s.draw.axis(proposal.size())});
+  const ops::CumSum op{s.draw.percent(40), s.draw.percent(40)};
+  s.emit(op, {x, s.draw.percent(85) ? s.draft.constant(axis) : s.draft.feed({axis, axis}, true)});
+}
+
+void softmax(Sketch& s, ops::Softmax op) {
+  const Values values = op.function == ops::Softmax::Function::hardmax ? ranked_values(s) : logits(s);
+  const OutputSlot x = s.data(s.extents(s.rank(1, 5)), values);
+  if (s.draw.percent(75)) op.axis = s.draw.axis(s.shape(x).size());
+  s.emit(op, {x});
+}
+
 }  // namespace
 
 Generators reduce_generators() {
   Generators all;
-  for (const ops::Reduce& op : ops::Reduce::family())
-    all.push_back({op.schema().name, [op](Sketch& s) { reduce(s, op); }});
+  add_family(all, reduce, 150);
+  for (Generator& generator : all) {
+    // Roots and logarithms of integers are unsupported.
+    if (generator.op == "ReduceL2" || generator.op.starts_with("ReduceLog")) generator.dtypes = dtypes::floats;
+  }
+  add_family(all, arg_extreme, 100);
+  add_family(all, softmax, 200);
+  all.push_back({"TopK", top_k, {}, 150, true});
+  all.push_back({"CumSum", cum_sum, {}, 100, true});
   return all;
 }
 

@@ -117,8 +117,10 @@ void global_average_pool(Sketch& s) { s.emit(ops::GlobalAveragePool{}, {pooled_d
 }  // namespace
 
 Generators window_generators() {
-  return {
-      {"Conv", conv}, {"MaxPool", max_pool}, {"AveragePool", average_pool}, {"GlobalAveragePool", global_average_pool}};
+  return {{"Conv", conv},
+          {"MaxPool", max_pool, {}, 250, true},
+          {"AveragePool", average_pool},
+          {"GlobalAveragePool", global_average_pool}};
 }
 
 }  // namespace assay

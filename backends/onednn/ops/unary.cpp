@@ -1,0 +1,135 @@
+#include "engine/ops/unary.h"
+
+#include <limits>
+
+#include "backends/onednn/ops/planners.h"
+#include "backends/onednn/primitives/copy.h"
+#include "backends/onednn/primitives/pointwise.h"
+
+namespace assay::onednn {
+namespace {
+
+using Function = ops::Unary::Function;
+
+constexpr float infinity = std::numeric_limits<float>::infinity();
+
+// Empty for a function that is no chain of eltwise primitives.
+std::vector<Eltwise> chain_of(const ops::Unary& op) {
+  const auto gelu =
+      op.approximation == ops::Unary::Approximation::tanh ? Algorithm::eltwise_gelu_tanh : Algorithm::eltwise_gelu_erf;
+  switch (op.function) {
+    case Function::abs: return {{Algorithm::eltwise_abs}};
+    case Function::neg: return {Eltwise::linear(-1)};
+    case Function::round: return {{Algorithm::eltwise_round}};
+    case Function::logical_not: return {Eltwise::linear(-1, 1)};
+    case Function::sqrt: return {{Algorithm::eltwise_sqrt}};
+    case Function::selu: return {{Algorithm::eltwise_elu, op.alpha}, Eltwise::linear(op.beta)};
+    // Version 2.6 has these parameters built in.
+    case Function::hard_swish: return {{Algorithm::eltwise_hardswish, 1.0F / 6, 0.5F}};
+    case Function::mish: return {{Algorithm::eltwise_mish}};
+    case Function::gelu: return {{gelu}};
+    default: return {};
+  }
+}
+
+// Rounds to the nearest whole number, and steps back where that went the wrong way.
+void round_towards(Program& program, bool is_down, const View& x, const View& y) {
+  const View nearest = mapped(program, {Algorithm::eltwise_round}, x);
+  const View overshot = is_down ? combined(program, Algorithm::binary_lt, x, nearest)
+                                : combined(program, Algorithm::binary_lt, nearest, x);
+  binary(program, is_down ? Algorithm::binary_sub : Algorithm::binary_add, nearest, overshot, y);
+}
+
+void sign(Program& program, const View& x, const View& y) {
+  const View zero = program.scalar(0);
+  const View is_positive = combined(program, Algorithm::binary_lt, zero, x);
+  binary(program, Algorithm::binary_sub, is_positive, combined(program, Algorithm::binary_lt, x, zero), y);
+}
+
+void shrink(Program& program, const ops::Unary& op, const View& x, const View& y) {
+  const View upper = program.temporary(y.shape);
+  const View is_above = combined(program, Algorithm::binary_lt, program.scalar(op.alpha), x);
+  select(program, is_above, mapped(program, Eltwise::linear(1, -op.beta), x), program.scalar(0), upper);
+  const View is_below = combined(program, Algorithm::binary_lt, x, program.scalar(-op.alpha));
+  select(program, is_below, mapped(program, Eltwise::linear(1, op.beta), x), upper, y);
+}
+
+// Dividing by alpha and multiplying again would round the positive side, which must pass untouched.
+void celu(Program& program, float alpha, const View& x, const View& y) {
+  const View negative = combined(program, Algorithm::binary_min, x, program.scalar(0));
+  const View scaled = combined(program, Algorithm::binary_div, negative, program.scalar(alpha));
+  const View bent = mapped(program, {Algorithm::eltwise_elu, alpha}, scaled);
+  binary(program, Algorithm::binary_add, mapped(program, {Algorithm::eltwise_relu}, x), bent, y);
+}
+
+void plan_unary(const ops::Unary& op, const Node& node, Program& program) {
+  const bool is_exact = op.function == Function::relu || op.function == Function::abs || op.function == Function::neg ||
+                        op.function == Function::sign || op.function == Function::logical_not;
+  const View x = is_exact                              ? program.comparable_input(0)
+                 : op.function == Function::reciprocal ? signed_input(program, 0)
+                                                       : program.real_input(0);
+  const View y = program.real_output();
+  if (const std::optional<ops::Activation> activation = op.as_activation()) return activate(program, *activation, x, y);
+  switch (op.function) {
+    case Function::floor: return round_towards(program, true, x, y);
+    case Function::ceil: return round_towards(program, false, x, y);
+    case Function::sign: return sign(program, x, y);
+    case Function::shrink: return shrink(program, op, x, y);
+    case Function::log: return logarithm(program, x, y);
+    case Function::exp: return exponential(program, x, y);
+    case Function::reciprocal: return binary(program, Algorithm::binary_div, program.scalar(1), x, y);
+    case Function::celu:
+      if (!(op.alpha > 0)) throw Unsupported(Why::attribute, "Celu maps onto oneDNN's elu only for a positive alpha");
+      return celu(program, op.alpha, x, y);
+    default: break;
+  }
+  const std::vector<Eltwise> chain = chain_of(op);
+  if (chain.empty()) throw Unsupported(Why::op, text("oneDNN's eltwise has no {}", node.op.name()));
+  apply_in_turn(program, chain, x, y);
+}
+
+void plan_classify(const ops::Classify& op, const Node&, Program& program) {
+  const View x = program.real_input(0);
+  const View y = program.real_output();
+  if (op.function == ops::Classify::Function::is_nan) {
+    return eltwise(program, Eltwise::linear(-1, 1), combined(program, Algorithm::binary_eq, x, x), y);
+  }
+  if (!op.detect_negative && !op.detect_positive) return fill(program, y, 0);
+  const View tested = op.detect_negative && op.detect_positive ? mapped(program, {Algorithm::eltwise_abs}, x) : x;
+  binary(program, Algorithm::binary_eq, tested, program.scalar(op.detect_positive ? infinity : -infinity), y);
+}
+
+void plan_cast(const ops::Cast&, const Node& node, Program& program) {
+  const DType from = node.inputs.dtype(0);
+  const DType to = node.output().dtype;
+  const bool keeps_bits = !is_float(from) && !is_float(to) && to != DType::boolean && size_of(from) == size_of(to);
+  if (from == to || keeps_bits) {
+    View bits = program.input(0);
+    bits.dtype = to;
+    return copy(program, bits, program.output());
+  }
+  if (!DTypeSet{DType::f32, DType::f16, DType::bf16, DType::i8, DType::u8, DType::boolean}.contains(to)) {
+    throw Unsupported(Why::dtype, text("oneDNN's reorders are not used to convert to {}", to));
+  }
+  const View x = program.comparable_input(0);
+  const View y = program.real_output();
+  if (is_float(to)) return copy(program, x, y);
+  if (to == DType::boolean) {
+    return eltwise(program, Eltwise::linear(-1, 1), combined(program, Algorithm::binary_eq, x, program.scalar(0)), y);
+  }
+  // A reorder would round to nearest.
+  const View signs = program.temporary(y.shape);
+  sign(program, x, signs);
+  round_towards(program, true, mapped(program, {Algorithm::eltwise_abs}, x), y);
+  binary(program, Algorithm::binary_mul, y, signs, y);
+}
+
+}  // namespace
+
+void add_unary(Planners& planners) {
+  planners.add(plan_unary);
+  planners.add(plan_classify);
+  planners.add(plan_cast);
+}
+
+}  // namespace assay::onednn
