@@ -17,6 +17,9 @@ Planners all_planners() {
   add_normalization(planners);
   add_padding(planners);
   add_pool(planners);
+  add_quantization(planners);
+  add_resize(planners);
+  add_standardization(planners);
   add_reduce(planners);
   add_unary(planners);
   return planners;

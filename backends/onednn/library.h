@@ -38,6 +38,11 @@ inline dnnl::primitive_desc describe_batch_norm(const Desc& data, float epsilon,
   return describe<dnnl::batch_normalization_forward>({}, inference, data, data, epsilon, flags);
 }
 
+inline dnnl::primitive_desc describe_lrn(const Desc& data, int64_t size, float alpha, float beta, float bias) {
+  return describe<dnnl::lrn_forward>({}, inference, Algorithm::lrn_across_channels, data, data, size, alpha, beta,
+                                     bias);
+}
+
 inline void append_eltwise(dnnl::post_ops& post_ops, Algorithm algorithm, float alpha, float beta) {
   post_ops.append_eltwise(algorithm, alpha, beta);
 }
@@ -58,6 +63,10 @@ inline dnnl::primitive_desc describe_eltwise(Algorithm algorithm, const Desc& da
 
 inline dnnl::primitive_desc describe_batch_norm(const Desc& data, float epsilon, dnnl::normalization_flags flags) {
   return describe<dnnl::batch_normalization_forward>({}, inference, data, epsilon, flags);
+}
+
+inline dnnl::primitive_desc describe_lrn(const Desc& data, int64_t size, float alpha, float beta, float bias) {
+  return describe<dnnl::lrn_forward>({}, inference, Algorithm::lrn_across_channels, data, size, alpha, beta, bias);
 }
 
 inline void append_eltwise(dnnl::post_ops& post_ops, Algorithm algorithm, float alpha, float beta) {

@@ -17,6 +17,9 @@ const Planners& planners() {
     add_normalization(table);
     add_pools(table);
     add_products(table);
+    add_quantization(table);
+    add_resize(table);
+    add_standardization(table);
     add_reductions(table);
     return table;
   }();

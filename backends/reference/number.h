@@ -61,6 +61,8 @@ inline double rounded_once(double x) { return x; }
 inline double stored(double x, DType /*dtype*/) { return x; }
 // What a backend may have held before it stored x.
 inline double rounded_from(double x, DType /*dtype*/) { return x; }
+// x, with an error of up to `radius` that no operation accounts for. An infinite one leaves it undefined.
+inline double give_or_take(double x, double /*radius*/) { return x; }
 // The value without its error, for a shift that cancels whatever it is.
 inline double nominal(double x) { return x; }
 

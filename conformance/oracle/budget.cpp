@@ -152,6 +152,11 @@ Budget rounded_once(const Budget& x) {
   return with_local_error(depending_on(x.value, 1, x), local, ErrorKind::arithmetic);
 }
 
+Budget give_or_take(const Budget& x, double radius) {
+  return std::isfinite(radius) ? with_local_error(depending_on(x.value, 1, x), radius, ErrorKind::arithmetic)
+                               : lost(x.value);
+}
+
 Budget rounded_from(const Budget& x, DType dtype) {
   if (!std::isfinite(x.value)) return lost(x.value);
   return is_narrower_than_arithmetic(dtype) ? with_storage_error(x, dtype) : x;

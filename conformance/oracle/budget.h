@@ -87,6 +87,7 @@ inline bool is_nan(const Budget& x) { return std::isnan(x.value); }
 Budget rounded_once(const Budget& x);
 Budget stored(const Budget& x, DType dtype);
 Budget rounded_from(const Budget& x, DType dtype);
+Budget give_or_take(const Budget& x, double radius);
 inline Budget nominal(const Budget& x) { return Budget(x.value); }
 template <>
 Budget undefined();

@@ -5,6 +5,7 @@
 #include "backends/reference/exact.h"
 #include "backends/reference/kernels/arithmetic.h"
 #include "backends/reference/reference.h"
+#include "engine/ops/standardization.h"
 
 namespace assay {
 namespace {
@@ -149,8 +150,9 @@ NodeExpectation expect_node(const Node& node, const std::vector<const Expected*>
   if (reference::is_exact(node)) {
     reference::run_exact(call);
   } else {
-    reference::assume(
-        {.is_f64 = computes_in_f64(node.inputs), .exact_sums = !assumptions.feeds_other_layers, .call = &call});
+    reference::assume({.is_f64 = computes_in_f64(node.inputs) && !ops::stashes_in_f32(node.op),
+                       .exact_sums = !assumptions.feeds_other_layers,
+                       .call = &call});
     Budgets budgets(call);
     budget_kernels()(node.op, call, budgets);
     reference::assume({});

@@ -6,20 +6,26 @@
 #include "engine/ops/conv.h"
 #include "engine/ops/elementwise.h"
 #include "engine/ops/from_shape.h"
+#include "engine/ops/gru.h"
 #include "engine/ops/indexing.h"
 #include "engine/ops/join.h"
+#include "engine/ops/loss.h"
 #include "engine/ops/lstm.h"
 #include "engine/ops/matmul.h"
 #include "engine/ops/normalization.h"
 #include "engine/ops/pad.h"
 #include "engine/ops/pool.h"
+#include "engine/ops/quantize.h"
+#include "engine/ops/quantized_product.h"
 #include "engine/ops/rearrange.h"
 #include "engine/ops/reduce.h"
 #include "engine/ops/reshape.h"
+#include "engine/ops/resize.h"
 #include "engine/ops/reverse_sequence.h"
 #include "engine/ops/slice.h"
 #include "engine/ops/softmax.h"
 #include "engine/ops/space_batch.h"
+#include "engine/ops/standardization.h"
 #include "engine/ops/transpose.h"
 
 namespace assay {
@@ -39,7 +45,7 @@ std::vector<Operator> list_operators() {
   using namespace ops;
   std::vector<Operator> all;
   list<Constant>(all);
-  list<Conv>(all);
+  list<Conv, ConvTranspose>(all);
   list_family<Unary>(all);
   list_family<Binary>(all);
   list_family<Classify>(all);
@@ -53,7 +59,14 @@ std::vector<Operator> list_operators() {
   list<Gemm, MatMul>(all);
   list<BatchNormalization>(all);
   list<Pad>(all);
-  list<MaxPool, AveragePool, GlobalAveragePool>(all);
+  list<MaxPool, AveragePool, GlobalAveragePool, LpPool>(all);
+  list_family<GlobalPool>(all);
+  list<LayerNormalization, InstanceNormalization, GroupNormalization, LRN, LpNormalization>(all);
+  list_family<Recurrence>(all);
+  list<QuantizeLinear, DequantizeLinear, DynamicQuantizeLinear>(all);
+  list_family<QuantizedProduct>(all);
+  list<Resize>(all);
+  list_family<Loss>(all);
   list_family<Reduce>(all);
   list_family<ArgExtreme>(all);
   list<TopK, CumSum>(all);

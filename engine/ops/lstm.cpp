@@ -1,7 +1,5 @@
 #include "engine/ops/lstm.h"
 
-#include "engine/ops/reverse_sequence.h"
-
 namespace assay::ops {
 namespace {
 
@@ -27,21 +25,14 @@ bool LstmStep::has_default_activations() const {
 }
 
 const Schema& LSTM::schema() const {
-  static const Schema schema{
-      .name = "LSTM",
-      .rule_prefix = "lstm",
-      .oldest_opset = 7,
-      .inputs = {{"X", dtypes::floats},
-                 {"W"},
-                 {"R"},
-                 Port{"B"}.optional(),
-                 Port{"sequence_lens", {DType::i32}}.optional().checked(),
-                 Port{"initial_h"}.optional(),
-                 Port{"initial_c"}.optional(),
-                 Port{"P"}.optional()},
-      .outputs = {Port{"Y"}.optional(), Port{"Y_h"}.optional(), Port{"Y_c"}.optional()},
-      .rules = {rules::rank, activation_count, activation_known, clip_positive, hidden_size_matches, weights_shape,
-                recurrent_bias_shape, state_shape, peepholes_shape, lengths_shape, lengths_range}};
+  static const Schema schema = [] {
+    Schema lstm = sequence_schema("LSTM", "lstm");
+    lstm.inputs.push_back(Port{"initial_c"}.optional());
+    lstm.inputs.push_back(Port{"P"}.optional());
+    lstm.outputs.push_back(Port{"Y_c"}.optional());
+    lstm.rules.push_back(peepholes_shape);
+    return lstm;
+  }();
   return schema;
 }
 
@@ -53,15 +44,7 @@ void LSTM::fields(Fields& f) {
   functions.fields(f);
 }
 
-SequenceSizes LSTM::sizes(const Operands& inputs) const {
-  const Shape& shape = inputs.shape(x);
-  return {.steps = shape[batch_major ? 1 : 0],
-          .batch = shape[batch_major ? 0 : 1],
-          .input = shape[2],
-          .hidden = inputs.shape(r)[2],
-          .direction = direction,
-          .batch_major = batch_major};
-}
+SequenceSizes LSTM::sizes(const Operands& inputs) const { return SequenceSizes::of(inputs, direction, batch_major); }
 
 LstmStep LSTM::step(int64_t d) const {
   LstmStep step = step_of(functions, direction == Direction::bidirectional ? 2 : 1, d);
@@ -70,21 +53,13 @@ LstmStep LSTM::step(int64_t d) const {
 }
 
 TensorTypes LSTM::infer(const Operands& inputs) const {
-  require_rank("X", inputs.shape(x), 3, 3);
-  require_rank("R", inputs.shape(r), 3, 3);
   const SequenceSizes size = sizes(inputs);
-  require(size.hidden >= 1 && hidden_size.value_or(size.hidden) == size.hidden, hidden_size_matches,
-          "hidden_size is {}, and R has shape {}", hidden_size.value_or(size.hidden), inputs.shape(r));
+  size.check_shapes(inputs, hidden_size, 4);
   step(0);
 
   const auto expect = [&](size_t input, const Shape& shape, const Rule& rule) {
     if (inputs.has(input)) require_shape(schema().input(input).name, inputs.shape(input), shape, rule);
   };
-  expect(w, {size.directions(), 4 * size.hidden, size.input}, weights_shape);
-  expect(r, {size.directions(), 4 * size.hidden, size.hidden}, weights_shape);
-  expect(bias, {size.directions(), 8 * size.hidden}, recurrent_bias_shape);
-  expect(lengths, {size.batch}, lengths_shape);
-  expect(initial_h, size.state_shape(), state_shape);
   expect(initial_c, size.state_shape(), state_shape);
   expect(peepholes, {size.directions(), 3 * size.hidden}, peepholes_shape);
 
@@ -92,9 +67,7 @@ TensorTypes LSTM::infer(const Operands& inputs) const {
   return {{dtype, size.y_shape()}, {dtype, size.state_shape()}, {dtype, size.state_shape()}};
 }
 
-void LSTM::check_values(const Operands& inputs) const {
-  if (inputs.has(lengths)) require_lengths_within(inputs.value(lengths), sizes(inputs).steps);
-}
+void LSTM::check_values(const Operands& inputs) const { sizes(inputs).check_lengths(inputs); }
 
 const Schema& LSTMCell::schema() const {
   static const Schema schema{.name = "LSTMCell",

@@ -7,7 +7,15 @@ namespace {
 
 constexpr Rule per_channel{"per_channel", "Each parameter has one entry for each channel"};
 
-void refuse_training_outputs(OldNode& node) {
+void upgrade_batch_normalization(OldNode& node) {
+  // Before opset 7 a flag chose the mode; since exporters left it out, the outputs decide here too.
+  if (node.opset < 7) node.attributes.erase("is_test");
+  if (node.opset < 9) {
+    const auto spatial = node.attributes.extract("spatial");
+    if (spatial && spatial.mapped() == AttributeValue(int64_t{0})) {
+      throw Unsupported(Why::attribute, "BatchNormalization with statistics for each pixel is unsupported");
+    }
+  }
   if (node.output_count > 1) throw Unsupported(Why::attribute, "BatchNormalization's training outputs are unsupported");
 }
 
@@ -16,7 +24,6 @@ void refuse_training_outputs(OldNode& node) {
 const Schema& BatchNormalization::schema() const {
   static const Schema schema{.name = "BatchNormalization",
                              .rule_prefix = "batch_normalization",
-                             .oldest_opset = 9,
                              .inputs = {{"X", dtypes::floats},
                                         {"scale", dtypes::floats},
                                         {"B", {}, scale},
@@ -24,7 +31,7 @@ const Schema& BatchNormalization::schema() const {
                                         {"input_var", {}, mean}},
                              .outputs = {{"Y"}},
                              .rules = {rules::rank, per_channel},
-                             .upgrade = refuse_training_outputs};
+                             .upgrade = upgrade_batch_normalization};
   return schema;
 }
 

@@ -1,6 +1,7 @@
 #include "engine/ops/pool.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/op/layout_rule.h"
 
@@ -8,6 +9,7 @@ namespace assay::ops {
 namespace {
 
 constexpr Rule window_reads_input{"window_reads_input", "No window lies wholly in the padding"};
+constexpr Rule norm_order{"norm_order", "p is at least 1"};
 
 bool reads_input(const WindowAxis& axis, int64_t output) {
   const int64_t start = output * axis.stride - axis.before;
@@ -33,6 +35,38 @@ Shape pooled_shape(const Shape& input, Layout layout, const WindowAxes& axes) {
   }
   const Shape image = to_channels_first(input, layout);
   return from_channels_first(windowed_shape(image[0], image[1], axes), layout);
+}
+
+// In opset 1, p is a float.
+void make_p_an_integer(OldNode& node) {
+  const auto p = node.attributes.find("p");
+  if (node.opset > 1 || p == node.attributes.end() || !std::holds_alternative<float>(p->second)) return;
+  const float order = std::get<float>(p->second);
+  if (order != std::trunc(order) || std::abs(order) > 0x1p24F) {
+    throw Unsupported(Why::attribute, text("p is {}, and only integers are supported", order));
+  }
+  p->second = static_cast<int64_t>(order);
+}
+
+// In the order of GlobalPool::Function.
+const std::vector<Schema>& global_schemas() {
+  static const std::vector<Schema> all{{.name = "GlobalMaxPool",
+                                        .rule_prefix = "global_max_pool",
+                                        .inputs = {{"X", dtypes::floats}},
+                                        .outputs = {{"Y"}},
+                                        .rules = {rules::rank, window_reads_input}},
+                                       {.name = "GlobalLpPool",
+                                        .rule_prefix = "global_lp_pool",
+                                        .inputs = {{"X", dtypes::floats}},
+                                        .outputs = {{"Y"}},
+                                        .rules = {rules::rank, window_reads_input, norm_order},
+                                        .upgrade = make_p_an_integer}};
+  return all;
+}
+
+Window whole_image(const Shape& input, Layout layout) {
+  const Shape image = to_channels_first(input, layout);
+  return {.kernel_shape = {image.begin() + 2, image.end()}};
 }
 
 }  // namespace
@@ -109,6 +143,57 @@ TensorTypes GlobalAveragePool::infer(const Operands& inputs) const {
 }
 
 void GlobalAveragePool::layout(const LayoutQuery& query, LayoutChoice& choice) const {
+  lay_out_image_op(*this, query, choice);
+}
+
+const Schema& LpPool::schema() const {
+  static const Schema schema{.name = "LpPool",
+                             .rule_prefix = "lp_pool",
+                             .inputs = {{"X", dtypes::floats}},
+                             .outputs = {{"Y"}},
+                             .rules = Window::rules_with({window_reads_input, norm_order}),
+                             .upgrade = make_p_an_integer};
+  return schema;
+}
+
+void LpPool::fields(Fields& f) {
+  window.fields(f, Fields::Use::required);
+  f("ceil_mode", ceil_mode);
+  f("p", p);
+  f(Fields::internal("layout"), data_layout, layout_names);
+}
+
+WindowAxes LpPool::axes(const Operands& inputs) const { return pool_axes(*this, inputs); }
+void LpPool::layout(const LayoutQuery& query, LayoutChoice& choice) const { lay_out_image_op(*this, query, choice); }
+
+TensorTypes LpPool::infer(const Operands& inputs) const {
+  require_rank("X", inputs.shape(0), 3);
+  require(p >= 1, norm_order, "p is {}", p);
+  return {{inputs.dtype(0), pooled_shape(inputs.shape(0), data_layout, axes(inputs))}};
+}
+
+std::vector<GlobalPool> GlobalPool::family() { return family_of<GlobalPool>(global_schemas()); }
+const Schema& GlobalPool::schema() const { return global_schemas()[static_cast<size_t>(function)]; }
+
+void GlobalPool::fields(Fields& f) {
+  if (function == Function::lp) f("p", p);
+  f(Fields::internal("layout"), data_layout, layout_names);
+}
+
+MaxPool GlobalPool::as_max_pool(const Operands& inputs) const {
+  return {.window = whole_image(inputs.shape(0), data_layout), .data_layout = data_layout};
+}
+
+LpPool GlobalPool::as_lp_pool(const Operands& inputs) const {
+  return {.window = whole_image(inputs.shape(0), data_layout), .p = p, .data_layout = data_layout};
+}
+
+TensorTypes GlobalPool::infer(const Operands& inputs) const {
+  require(p >= 1, norm_order, "p is {}", p);
+  return GlobalAveragePool{data_layout}.infer(inputs);
+}
+
+void GlobalPool::layout(const LayoutQuery& query, LayoutChoice& choice) const {
   lay_out_image_op(*this, query, choice);
 }
 

@@ -46,4 +46,37 @@ struct GlobalAveragePool {
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
 };
 
+// The p-norm of each window.
+struct LpPool {
+  Window window;
+  bool ceil_mode = false;
+  int64_t p = 2;
+  Layout data_layout = Layout::channels_first;
+
+  WindowAxes axes(const Operands& inputs) const;
+
+  const Schema& schema() const;
+  void fields(Fields& f);
+  TensorTypes infer(const Operands& inputs) const;
+  void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+};
+
+// GlobalMaxPool and GlobalLpPool: a MaxPool or an LpPool with the whole image as its window.
+struct GlobalPool {
+  enum class Function { max, lp };
+  Function function = Function::max;
+  int64_t p = 2;
+  Layout data_layout = Layout::channels_first;
+
+  MaxPool as_max_pool(const Operands& inputs) const;
+  LpPool as_lp_pool(const Operands& inputs) const;
+
+  static std::vector<GlobalPool> family();
+  GlobalPool defaults() const { return {function}; }
+  const Schema& schema() const;
+  void fields(Fields& f);
+  TensorTypes infer(const Operands& inputs) const;
+  void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+};
+
 }  // namespace assay::ops

@@ -1,5 +1,7 @@
 #include "engine/ops/recurrent.h"
 
+#include "engine/ops/reverse_sequence.h"
+
 namespace assay::ops {
 
 void GateFunctions::fields(Fields& f) {
@@ -41,6 +43,48 @@ GateFunctions GateFunctions::of(std::span<const Activation> resolved, std::optio
     if (activation.parameter_count() >= 2) functions.betas.push_back(activation.beta);
   }
   return functions;
+}
+
+Schema sequence_schema(std::string_view name, std::string_view rule_prefix) {
+  return {.name = name,
+          .rule_prefix = rule_prefix,
+          .inputs = {{"X", dtypes::floats},
+                     {"W"},
+                     {"R"},
+                     Port{"B"}.optional(),
+                     Port{"sequence_lens", {DType::i32}}.optional().checked(),
+                     Port{"initial_h"}.optional()},
+          .outputs = {Port{"Y"}.optional(), Port{"Y_h"}.optional()},
+          .rules = {rules::rank, activation_count, activation_known, clip_positive, hidden_size_matches, weights_shape,
+                    recurrent_bias_shape, state_shape, lengths_shape, lengths_range},
+          .upgrade = [](OldNode& node) {
+            if (node.opset < 7) node.attributes.erase("output_sequence");  // It only said whether Y may be left out.
+          }};
+}
+
+SequenceSizes SequenceSizes::of(const Operands& inputs, Direction direction, bool batch_major) {
+  const Shape& x = inputs.shape(SequencePorts::x);
+  const Shape& r = inputs.shape(SequencePorts::r);
+  require_rank("X", x, 3, 3);
+  require_rank("R", r, 3, 3);
+  return {x[batch_major ? 1 : 0], x[batch_major ? 0 : 1], x[2], r[2], direction, batch_major};
+}
+
+void SequenceSizes::check_shapes(const Operands& inputs, std::optional<int64_t> hidden_size, int64_t gates) const {
+  require(hidden >= 1 && hidden_size.value_or(hidden) == hidden, hidden_size_matches,
+          "hidden_size is {}, and R has shape {}", hidden_size.value_or(hidden), inputs.shape(SequencePorts::r));
+  const auto expect = [&](std::string_view name, size_t port, const Shape& shape, const Rule& rule) {
+    if (inputs.has(port)) require_shape(name, inputs.shape(port), shape, rule);
+  };
+  expect("W", SequencePorts::w, {directions(), gates * hidden, input}, weights_shape);
+  expect("R", SequencePorts::r, {directions(), gates * hidden, hidden}, weights_shape);
+  expect("B", SequencePorts::bias, {directions(), 2 * gates * hidden}, recurrent_bias_shape);
+  expect("sequence_lens", SequencePorts::lengths, {batch}, lengths_shape);
+  expect("initial_h", SequencePorts::initial_h, state_shape(), ops::state_shape);
+}
+
+void SequenceSizes::check_lengths(const Operands& inputs) const {
+  if (inputs.has(SequencePorts::lengths)) require_lengths_within(inputs.value(SequencePorts::lengths), steps);
 }
 
 Shape SequenceSizes::y_shape() const {

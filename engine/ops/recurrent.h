@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/op/operands.h"
-#include "engine/op/rule.h"
+#include "engine/op/schema.h"
 #include "engine/ops/activation.h"
 
 // What recurrent layers share, whatever their cell.
@@ -25,6 +25,14 @@ struct GateFunctions {
   static GateFunctions of(std::span<const Activation> resolved, std::optional<float> clip);
 };
 
+// The ports that every recurrent layer starts with.
+struct SequencePorts {
+  enum Inputs : size_t { x, w, r, bias, lengths, initial_h };
+  enum Outputs : size_t { y, y_h };
+};
+// With those ports, their rules, and the forms of older opsets.
+Schema sequence_schema(std::string_view name, std::string_view rule_prefix);
+
 // The extents of a recurrent layer, and where a step's data lies in its tensors.
 struct SequenceSizes {
   int64_t steps;
@@ -33,6 +41,11 @@ struct SequenceSizes {
   int64_t hidden;
   Direction direction;
   bool batch_major;
+
+  // These three validate the inputs of SequencePorts.
+  static SequenceSizes of(const Operands& inputs, Direction direction, bool batch_major);
+  void check_shapes(const Operands& inputs, std::optional<int64_t> hidden_size, int64_t gates) const;
+  void check_lengths(const Operands& inputs) const;
 
   int64_t directions() const { return direction == Direction::bidirectional ? 2 : 1; }
   bool runs_backwards(int64_t d) const { return direction == Direction::reverse || d == 1; }

@@ -14,7 +14,7 @@ constexpr Rule window_fits{"window_fits", "The dilated kernel fits into the padd
 constexpr std::array<std::string_view, 4> auto_pad_names{"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"};
 
 Ints positive_list(std::string_view name, const Ints& given, size_t count) {
-  require(given.empty() || given.size() == count, list_lengths, "{} {} must have {} entries", name, given, count);
+  Window::require_length(name, given, count);
   for (const int64_t value : given) require(value >= 1, window_positive, "{} {} has an entry below 1", name, given);
   return given.empty() ? Ints(count, 1) : given;
 }
@@ -36,18 +36,27 @@ void Window::fields(Fields& f, Fields::Use kernel_shape_use) {
   f("pads", pads);
 }
 
-std::vector<Rule> Window::rules_with(std::vector<Rule> own) {
-  own.insert(own.begin(), {rules::rank, list_lengths, window_positive, pads_nonnegative, one_padding, window_fits});
+std::vector<Rule> Window::list_rules_with(std::vector<Rule> own) {
+  own.insert(own.begin(), {rules::rank, list_lengths, window_positive, pads_nonnegative, one_padding});
   return own;
 }
 
-WindowAxes Window::resolve(const Shape& image, const Ints& kernel, bool ceil_mode) const {
+std::vector<Rule> Window::rules_with(std::vector<Rule> own) {
+  own.insert(own.begin(), window_fits);
+  return list_rules_with(std::move(own));
+}
+
+void Window::require_length(std::string_view name, const Ints& list, size_t count) {
+  require(list.empty() || list.size() == count, list_lengths, "{} {} must have {} entries", name, list, count);
+}
+
+WindowAxes Window::declared_axes(const Shape& image, const Ints& kernel) const {
   const size_t count = image.size() - 2;
   require(kernel.size() == count, list_lengths, "kernel_shape {} must have {} entries", kernel, count);
   const Ints extents = positive_list("kernel_shape", kernel, count);
   const Ints stride = positive_list("strides", strides, count);
   const Ints dilation = positive_list("dilations", dilations, count);
-  require(pads.empty() || pads.size() == 2 * count, list_lengths, "pads {} must have {} entries", pads, 2 * count);
+  require_length("pads", pads, 2 * count);
   for (const int64_t pad : pads) {
     require(pad >= 0, pads_nonnegative, "pads {} are negative", pads);
     // Exporters write zero pads beside auto_pad, and runtimes take that.
@@ -57,12 +66,22 @@ WindowAxes Window::resolve(const Shape& image, const Ints& kernel, bool ceil_mod
   WindowAxes axes;
   for (size_t i = 0; i < count; ++i) {
     WindowAxis axis{.input = image[i + 2], .kernel = extents[i], .stride = stride[i], .dilation = dilation[i]};
-    const int64_t span = checked_add(checked_mul(axis.kernel - 1, axis.dilation), 1);
-    if (auto_pad == AutoPad::same_upper || auto_pad == AutoPad::same_lower) {
-      pad_to_same(axis, span, auto_pad == AutoPad::same_upper);
-    } else if (!pads.empty()) {
+    checked_add(checked_mul(axis.kernel - 1, axis.dilation), 1);
+    if (!pads.empty()) {
       axis.before = pads[i];
       axis.after = pads[count + i];
+    }
+    axes.push_back(axis);
+  }
+  return axes;
+}
+
+WindowAxes Window::resolve(const Shape& image, const Ints& kernel, bool ceil_mode) const {
+  WindowAxes axes = declared_axes(image, kernel);
+  for (WindowAxis& axis : axes) {
+    const int64_t span = axis.span();
+    if (auto_pad == AutoPad::same_upper || auto_pad == AutoPad::same_lower) {
+      pad_to_same(axis, span, auto_pad == AutoPad::same_upper);
     }
     const int64_t padded = checked_add(checked_add(axis.input, axis.before), axis.after);
     require(span <= padded, window_fits, "a window of {} does not fit into the padded extent {}", span, padded);
@@ -74,7 +93,6 @@ WindowAxes Window::resolve(const Shape& image, const Ints& kernel, bool ceil_mod
         checked_mul(axis.output, axis.stride) < axis.input + axis.before) {
       ++axis.output;
     }
-    axes.push_back(axis);
   }
   return axes;
 }

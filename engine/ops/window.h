@@ -32,6 +32,11 @@ struct Window {
   void fields(Fields& f, Fields::Use kernel_shape_use);
   // Validates. `image` is channels first.
   WindowAxes resolve(const Shape& image, const Ints& kernel, bool ceil_mode) const;
+  // The first half of resolve(): it validates the lists, and leaves out automatic padding and the outputs.
+  WindowAxes declared_axes(const Shape& image, const Ints& kernel) const;
+  static void require_length(std::string_view name, const Ints& list, size_t count);
+  // The rules that those two enforce, followed by `own`.
+  static std::vector<Rule> list_rules_with(std::vector<Rule> own);
   // The rules that resolve() enforces, followed by `own`.
   static std::vector<Rule> rules_with(std::vector<Rule> own);
 };

@@ -1,5 +1,6 @@
 #include "backends/onednn/ops/planners.h"
 #include "backends/onednn/primitives/copy.h"
+#include "backends/onednn/primitives/gru_run.h"
 #include "backends/onednn/primitives/lstm_run.h"
 #include "backends/onednn/primitives/pointwise.h"
 
@@ -41,8 +42,8 @@ void reverse_time(Program& program, const View& from, const View& to, const std:
   program.loop(mirrored, std::nullopt, [&] { copy(program, from.at(0, Counter::first), to.at(0, Counter::second)); });
 }
 
-// A layer's tensors in f32, seen as time-major whatever its layout.
-struct LstmTensors {
+// A layer's tensors in f32, seen as time-major whatever its layout. GRU and RNN have the first of LSTM's ports.
+struct SequenceTensors {
   View x;
   View w;
   View r;
@@ -55,7 +56,7 @@ struct LstmTensors {
   std::optional<View> y_h;
   std::optional<View> y_c;
 
-  LstmTensors(const LSTM& op, const Node& node, Program& program)
+  SequenceTensors(bool batch_major, const Node& node, Program& program)
       : x(program.real_input(LSTM::x)),
         w(program.real_input(LSTM::w)),
         r(program.real_input(LSTM::r)),
@@ -67,7 +68,7 @@ struct LstmTensors {
     if (node.has_output(LSTM::y)) y = program.real_output(LSTM::y);
     if (node.has_output(LSTM::y_h)) y_h = program.real_output(LSTM::y_h);
     if (node.has_output(LSTM::y_c)) y_c = program.real_output(LSTM::y_c);
-    if (!op.batch_major) return;
+    if (!batch_major) return;
 
     x = dense(program, x.transposed({1, 0, 2}));
     if (y) y = y->transposed({1, 2, 0, 3});
@@ -77,40 +78,26 @@ struct LstmTensors {
   }
 };
 
-LstmRun direction_of(Program& program, const LSTM& op, const LstmTensors& tensors, int64_t d) {
-  const auto part = [&](const std::optional<View>& view) { return view ? std::optional(view->at(0, d)) : view; };
-  LstmRun run{.gates = {op.step(d), ops::GateBlocks::of(ops::GateOrder::iofc), part(tensors.peepholes)},
-              .x = tensors.x,
-              .w = tensors.w.at(0, d),
-              .r = tensors.r.at(0, d),
-              .initial_h = part(tensors.initial_h),
-              .initial_c = part(tensors.initial_c)};
-  if (tensors.bias) {
-    const View halves = tensors.bias->at(0, d).split(0, {2, run.r.shape[0]});
-    run.bias = program.temporary({run.r.shape[0]});
-    binary(program, Algorithm::binary_add, halves.at(0, 0), halves.at(0, 1), *run.bias);
-  }
-  return run;
+std::optional<View> part_of(const std::optional<View>& view, int64_t d) {
+  return view ? std::optional(view->at(0, d)) : view;
 }
 
+// Runs direction d forwards over x, and writes every step's h.
+using Cell = std::function<void(int64_t d, const View& x, const View& all_h)>;
+
 // Every item runs forwards through all steps, on a reversed input if need be. Lengths only choose among the results.
-void plan_direction(Program& program, const LSTM& op, const ops::SequenceSizes& size, const LstmTensors& tensors,
+void plan_direction(Program& program, const Cell& cell, const ops::SequenceSizes& size, const SequenceTensors& tensors,
                     int64_t d) {
   const std::optional<View>& lengths = tensors.lengths;
   const bool backwards = size.runs_backwards(d);
-  LstmRun run = direction_of(program, op, tensors, d);
-  if (backwards) {
-    run.x = program.temporary(run.x.shape);
-    reverse_time(program, tensors.x, run.x, lengths);
-  }
+  const View x = backwards ? program.temporary(tensors.x.shape) : tensors.x;
+  if (backwards) reverse_time(program, tensors.x, x, lengths);
 
   const bool writes_y_directly = tensors.y && !backwards && tensors.y->at(1, d).is_dense();
   const View all_h = writes_y_directly ? tensors.y->at(1, d) : program.temporary({size.steps, size.batch, size.hidden});
-  const View last_c = program.temporary({lengths && tensors.y_c ? size.steps : 1, size.batch, size.hidden});
-  run_lstm(program, run, all_h, last_c);
+  cell(d, x, all_h);
 
   if (tensors.y_h) take_final_state(program, all_h, lengths, tensors.y_h->at(0, d));
-  if (tensors.y_c) take_final_state(program, last_c, lengths, tensors.y_c->at(0, d));
   if (!tensors.y) return;
   const View y = tensors.y->at(1, d);
   if (backwards) {
@@ -121,15 +108,43 @@ void plan_direction(Program& program, const LSTM& op, const ops::SequenceSizes& 
   if (lengths) clear_past_lengths(program, y, *lengths);
 }
 
-void plan_lstm(const LSTM& op, const Node& node, Program& program) {
-  const ops::SequenceSizes size = op.sizes(node.inputs);
-  const LstmTensors tensors(op, node, program);
+void plan_sequence(Program& program, const ops::SequenceSizes& size, const SequenceTensors& tensors, const Cell& cell) {
   if (size.steps == 0 || size.batch == 0) {
     if (tensors.y_h) fill(program, *tensors.y_h, 0);
     if (tensors.y_c) fill(program, *tensors.y_c, 0);
     return;
   }
-  for (int64_t d = 0; d < size.directions(); ++d) plan_direction(program, op, size, tensors, d);
+  for (int64_t d = 0; d < size.directions(); ++d) plan_direction(program, cell, size, tensors, d);
+}
+
+void plan_lstm(const LSTM& op, const Node& node, Program& program) {
+  const ops::SequenceSizes size = op.sizes(node.inputs);
+  const SequenceTensors tensors(op.batch_major, node, program);
+  plan_sequence(program, size, tensors, [&](int64_t d, const View& x, const View& all_h) {
+    LstmRun run{.gates = {op.step(d), ops::GateBlocks::of(ops::GateOrder::iofc), part_of(tensors.peepholes, d)},
+                .x = x,
+                .w = tensors.w.at(0, d),
+                .r = tensors.r.at(0, d),
+                .initial_h = part_of(tensors.initial_h, d),
+                .initial_c = part_of(tensors.initial_c, d)};
+    if (tensors.bias) {
+      const View halves = tensors.bias->at(0, d).split(0, {2, run.r.shape[0]});
+      run.bias = program.temporary({run.r.shape[0]});
+      binary(program, Algorithm::binary_add, halves.at(0, 0), halves.at(0, 1), *run.bias);
+    }
+    const View last_c = program.temporary({tensors.lengths && tensors.y_c ? size.steps : 1, size.batch, size.hidden});
+    run_lstm(program, run, all_h, last_c);
+    if (tensors.y_c) take_final_state(program, last_c, tensors.lengths, tensors.y_c->at(0, d));
+  });
+}
+
+void plan_recurrence(const ops::Recurrence& op, const Node& node, Program& program) {
+  const SequenceTensors tensors(op.batch_major, node, program);
+  plan_sequence(program, op.sizes(node.inputs), tensors, [&](int64_t d, const View& x, const View& all_h) {
+    const GruRun run{
+        op.step(d), x, tensors.w.at(0, d), tensors.r.at(0, d), part_of(tensors.bias, d), part_of(tensors.initial_h, d)};
+    run_gru(program, op, run, all_h);
+  });
 }
 
 void plan_lstm_cell(const ops::LSTMCell& op, const Node& node, Program& program) {
@@ -167,6 +182,7 @@ void plan_lstm_gates(const ops::LSTMGates& op, const Node&, Program& program) {
 
 void add_lstm(Planners& planners) {
   planners.add(plan_lstm);
+  planners.add(plan_recurrence);
   planners.add(plan_lstm_cell);
   planners.add(plan_lstm_gates);
 }

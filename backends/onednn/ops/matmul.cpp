@@ -38,23 +38,10 @@ void plan_gemm(const ops::Gemm& op, const Node& node, Program& program) {
   multiply(program, product, y);
 }
 
-Shape matrices(Shape batch, int64_t rows, int64_t columns) {
-  batch.insert(batch.end(), {rows, columns});
-  return batch;
-}
-
 void plan_matmul(const ops::MatMul&, const Node& node, Program& program) {
-  ops::MatMul::Sizes size = ops::MatMul::sizes(node.inputs.shape(0), node.inputs.shape(1));
-  if (element_count(size.b_batch) == 1) {
-    // One tall product is faster than a batch of short ones.
-    size = {.m = element_count(size.batch) * size.m, .k = size.k, .n = size.n};
-  } else if (size.a_batch == size.b_batch) {
-    size.a_batch = size.b_batch = size.batch = {element_count(size.batch)};
-  }
-  const Product product{.a = program.real_input(0).reshaped(matrices(size.a_batch, size.m, size.k)),
-                        .b = program.real_input(1).reshaped(matrices(size.b_batch, size.k, size.n)),
-                        .packs_b = node.inputs.is_constant(1) && size.batch.empty()};
-  multiply(program, product, program.real_output().reshaped(matrices(size.batch, size.m, size.n)));
+  const View a = program.real_input(0);
+  const View b = program.real_input(1);
+  multiply_batches(program, a, b, node.inputs.is_constant(1), program.real_output());
 }
 
 }  // namespace

@@ -17,6 +17,9 @@ void add_movement(Planners& planners);
 void add_normalization(Planners& planners);
 void add_padding(Planners& planners);
 void add_pool(Planners& planners);
+void add_quantization(Planners& planners);
+void add_resize(Planners& planners);
+void add_standardization(Planners& planners);
 void add_reduce(Planners& planners);
 void add_unary(Planners& planners);
 

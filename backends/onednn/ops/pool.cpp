@@ -6,6 +6,7 @@
 #include "backends/onednn/primitives/convolution.h"
 #include "backends/onednn/primitives/copy.h"
 #include "backends/onednn/primitives/pointwise.h"
+#include "backends/onednn/primitives/rows.h"
 
 namespace assay::onednn {
 namespace {
@@ -60,16 +61,19 @@ std::optional<Algorithm> averaging_algorithm(const ops::WindowAxes& axes, bool c
   return std::nullopt;
 }
 
-// Rescaling one of oneDNN's averages would round where the true one is exact. A convolution with ones gives the sums.
-void average_by_sums(Program& program, const ops::AveragePool& op, const ops::WindowAxes& axes, const View& x,
-                     const View& y) {
-  const int64_t channels = to_channels_first(x.shape, op.data_layout)[1];
+// Rescaling one of oneDNN's averages would round where the true sum is exact, so this convolves with ones.
+void sum_windows(Program& program, const ops::WindowAxes& axes, Layout layout, const View& x, const View& y) {
+  const int64_t channels = to_channels_first(x.shape, layout)[1];
   Shape filter{channels, 1};
   for (const ops::WindowAxis& axis : axes) filter.push_back(axis.kernel);
-  const View ones = program.temporary(from_channels_first(filter, op.data_layout));
+  const View ones = program.temporary(from_channels_first(filter, layout));
   fill(program, ones, 1);
-  convolve(program, {.image = x, .weights = ones, .layout = op.data_layout, .groups = channels, .axes = axes}, y);
+  convolve(program, {.image = x, .weights = ones, .layout = layout, .groups = channels, .axes = axes}, y);
+}
 
+void average_by_sums(Program& program, const ops::AveragePool& op, const ops::WindowAxes& axes, const View& x,
+                     const View& y) {
+  sum_windows(program, axes, op.data_layout, x, y);
   const Shape windows = ops::windowed_shape(1, 1, axes);
   Tensor divisors({DType::f32, from_channels_first(windows, op.data_layout)});
   for_each_index(windows, [&](const Ints& index, int64_t position) {
@@ -100,11 +104,30 @@ void plan_global_average_pool(const ops::GlobalAveragePool& op, const Node&, Pro
        program.real_output().as_pixel_column(op.data_layout));
 }
 
+void plan_lp_pool(const ops::LpPool& op, const Node& node, Program& program) {
+  const View x = program.real_input(0);
+  const View y = program.real_output();
+  if (y.empty()) return;
+  sum_windows(program, op.axes(node.inputs), op.data_layout, norm_terms(program, x, op.p), y);
+  norm_root(program, y, op.p, y);
+}
+
+void plan_global_pool(const ops::GlobalPool& op, const Node&, Program& program) {
+  const View x = program.real_input(0);
+  const View y = program.real_output();
+  if (y.empty()) return;
+  if (op.function == ops::GlobalPool::Function::max) return reduce(program, Algorithm::reduction_max, x, y);
+  reduce(program, Algorithm::reduction_sum, norm_terms(program, x, op.p), y);
+  norm_root(program, y, op.p, y);
+}
+
 }  // namespace
 
 void add_pool(Planners& planners) {
   planners.add(plan_max_pool);
   planners.add(plan_average_pool);
+  planners.add(plan_lp_pool);
+  planners.add(plan_global_pool);
   planners.add(plan_global_average_pool);
 }
 

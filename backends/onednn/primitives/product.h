@@ -16,6 +16,8 @@ struct Product {
 
 // `to` is dense.
 void multiply(Program& program, const Product& product, const View& to);
+// NumPy's matmul of dense views.
+void multiply_batches(Program& program, const View& a, const View& b, bool is_b_constant, const View& to);
 
 // A product whose `b` is packed on construction, so that a loop need not do it in each pass.
 class PreparedProduct {

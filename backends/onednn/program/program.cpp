@@ -15,6 +15,7 @@ DataType data_type(DType dtype) {
     case DType::f32: return DataType::f32;
     case DType::f16: return DataType::f16;
     case DType::bf16: return DataType::bf16;
+    case DType::i32: return DataType::s32;
     case DType::i8: return DataType::s8;
     case DType::u8:
     case DType::boolean: return DataType::u8;

@@ -169,6 +169,54 @@ typedef struct {
   int y_image_step;
 } WindowRows;
 
+// The weights of a ConvTranspose.
+typedef struct {
+  int features;
+  int group_features;
+  int channel_step;
+  int feature_step;
+  int tap_step;
+} TransposedFilter;
+
+// As ops::ResizeAxis, with the step between the input's elements.
+typedef struct {
+  int input;
+  int output;
+  int step;
+  int is_untouched;
+  float shift;
+  float multiplier;
+  float divisor;
+  float offset;
+  float stretch;
+} ResizedAxis;
+
+// In the order of ops::Resize::Rounding.
+enum { HALF_DOWN, HALF_UP, DOWN, UP };
+typedef struct {
+  int count;
+  int rank;
+  int radius;  // Of the filter: 0 for nearest, 1 for linear and 2 for cubic.
+  int rounding;
+  int crops;
+  int excludes_outside;
+  float cubic_a;
+  float extrapolation_value;
+  ResizedAxis axes[MAX_AXES];  // Innermost first.
+} Resizing;
+
+// Where each element of a quantized tensor finds its scale and zero point.
+typedef struct {
+  Walk walk;
+  int block;
+  int block_step;
+  int x_type;
+  int scale_type;
+  int y_type;
+} Scaling;
+
+enum { UPDATE_GATE, RESET_GATE, NEW_GATE, GRU_GATES };
+
 // From the gates' inputs to the next states. `blocks` says which block of H values holds each gate.
 enum { FORGET_GATE, INPUT_GATE, CANDIDATE_GATE, OUTPUT_GATE, GATES };
 typedef struct {

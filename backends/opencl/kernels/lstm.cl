@@ -3,8 +3,6 @@ typedef struct {
   Value c;
 } State;
 
-Value clipped(const Cell* cell, Value x) { return bounded(x, -cell->clip, cell->clip); }
-
 // One hidden unit's step. Its peepholes start at `first`, in the order input, output, forget.
 State advance(const Cell* cell, const Value* gates, Value c, global const Stored* peepholes, int first) {
   Value input = gates[INPUT_GATE];
@@ -38,10 +36,6 @@ kernel void lstm_gates(global const Stored* inputs, global const Stored* c, glob
   store(states, (2 * item + 1) * cell.hidden + unit, next.c);
 }
 
-int row_at(RowSteps steps, int time, int direction, int item) {
-  return time * steps.time + direction * steps.direction + item * steps.item;
-}
-
 // Adds one lane's share of a vector's products with the four gates' rows of weights.
 void add_products(Value* gates, const int* rows, global const Stored* weights, int first_weight, int row_step,
                   global const Stored* vector, int first, int count, int lane, int lanes) {
@@ -65,57 +59,47 @@ kernel void lstm_step(global const Stored* x, global const Stored* w, global con
   const int hidden = first_cell.hidden;
   const int units = sequence.directions * sequence.batch * hidden;
   const Team team = team_of(sequence.lanes);
-  const bool is_unit = team.index < units;
-  // The items vary fastest, so that neighbouring teams read the same weights.
-  const int item = team.index % sequence.batch;
-  const int unit = team.index / sequence.batch % hidden;
-  const int direction = is_unit ? team.index / sequence.batch / hidden : 0;
-
-  const int length = lengths ? lengths[item] : sequence.steps;
-  const bool is_running = is_unit && step < length;
-  const int time = is_running && (sequence.reverse || direction == 1) ? length - 1 - step : step;
-  const int x_row = row_at(sequence.x, time, 0, item);
-  const int state_row = row_at(sequence.state, 0, direction, item) * hidden;
+  const Unit unit = unit_of(&sequence, lengths, hidden, team, step);
 
   int rows[GATES];
   Value gates[GATES];
   for (int g = 0; g < GATES; ++g) {
-    rows[g] = (direction * GATES + first_cell.blocks[g]) * hidden + unit;
+    rows[g] = (unit.direction * GATES + first_cell.blocks[g]) * hidden + unit.index;
     gates[g] = 0;
   }
-  if (is_running && !projected) {
-    add_products(gates, rows, w, 0, sequence.w_row_step, x, x_row * sequence.input, sequence.input, team.lane,
+  if (unit.is_running && !projected) {
+    add_products(gates, rows, w, 0, sequence.w_row_step, x, unit.x_row * sequence.input, sequence.input, team.lane,
                  sequence.lanes);
   }
-  if (is_running && (step > 0 || initial_h)) {
+  if (unit.is_running && (step > 0 || initial_h)) {
     add_products(gates, rows, r, sequence.r_first, sequence.r_row_step, step > 0 ? carried_h : initial_h,
-                 step % 2 * units + state_row, hidden, team.lane, sequence.lanes);
+                 step % 2 * units + unit.first_state, hidden, team.lane, sequence.lanes);
   }
   for (int g = 0; g < GATES; ++g) parts[g][team.first + team.lane] = gates[g];
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (!is_unit || team.lane != 0) return;
+  if (!unit.exists || team.lane != 0) return;
 
-  const int state = state_row + unit;
+  const int state = unit.first_state + unit.index;
   State next = {0, 0};
-  if (is_running) {
+  if (unit.is_running) {
     for (int g = 0; g < GATES; ++g) {
       for (int lane = 1; lane < sequence.lanes; ++lane) gates[g] += parts[g][team.first + lane];
-      if (projected) gates[g] += load(projected, x_row * sequence.directions * GATES * hidden + rows[g]);
+      if (projected) gates[g] += load(projected, unit.x_row * sequence.directions * GATES * hidden + rows[g]);
       for (int i = 0; i < sequence.biases; ++i) {
-        gates[g] += load(bias, rows[g] + (direction * (sequence.biases - 1) + i) * GATES * hidden);
+        gates[g] += load(bias, rows[g] + (unit.direction * (sequence.biases - 1) + i) * GATES * hidden);
       }
     }
-    const Cell cell = direction == 0 ? first_cell : second_cell;
+    const Cell cell = unit.direction == 0 ? first_cell : second_cell;
     const Value c = step > 0 ? carried_c[state] : initial_c ? load(initial_c, state) : 0;
-    next = advance(&cell, gates, c, peepholes, direction * 3 * hidden + unit);
+    next = advance(&cell, gates, c, peepholes, unit.direction * 3 * hidden + unit.index);
   }
 
-  if (y) store(y, row_at(sequence.y, time, direction, item) * hidden + unit, next.h);
-  if (step + 1 < length) {
+  if (y) store(y, unit.y, next.h);
+  if (step + 1 < unit.length) {
     store(carried_h, (step + 1) % 2 * units + state, next.h);
     carried_c[state] = next.c;
   }
-  if (step == max(length - 1, 0)) {
+  if (step == max(unit.length - 1, 0)) {
     if (y_h) store(y_h, state, next.h);
     if (y_c) store(y_c, state, next.c);
   }

@@ -30,7 +30,7 @@ Schedule in_mixed_types(const Node& node, DType second, std::string entry, std::
   const DType first = node.inputs.dtype(0);
   for (const DType dtype : {first, second}) arguments.push_back(value(static_cast<int>(dtype)));
   const DType widest = first == DType::f64 || second == DType::f64 ? DType::f64 : DType::f32;
-  return only(launch_over(node, {{"any_float.cl", "mixed_types.cl"}, widest}, std::move(entry), std::move(arguments)));
+  return only(launch_over(node, {{"typed.cl", "mixed_types.cl"}, widest}, std::move(entry), std::move(arguments)));
 }
 
 Schedule plan_unary(const ops::Unary& op, const Node& node, const DeviceTraits&) {

@@ -6,6 +6,7 @@
 #include "backends/opencl/ops/activation.h"
 #include "backends/opencl/ops/planners.h"
 #include "backends/opencl/ops/product.h"
+#include "engine/ops/gru.h"
 
 namespace assay::opencl {
 namespace {
@@ -39,9 +40,11 @@ Sequence sequence_of(const ops::SequenceSizes& size, const DeviceTraits& device)
           .lanes = team_lanes(narrow(units), size.hidden, true, device.is_cpu)};
 }
 
-Launch step_launch(std::vector<Argument> buffers, const Sequence& sequence, const Cell& first, const Cell& second,
-                   DType dtype) {
-  Launch launch{{{"lstm.cl"}, dtype}, "lstm_step", std::move(buffers)};
+Program program_of(std::string_view file, DType dtype) { return {{"sequence.cl", file}, dtype}; }
+
+Launch step_launch(const std::string& cell, std::vector<Argument> buffers, const Sequence& sequence, const Cell& first,
+                   const Cell& second, DType dtype) {
+  Launch launch{program_of(cell == "lstm" ? "lstm.cl" : "gru.cl", dtype), cell + "_step", std::move(buffers)};
   launch.arguments.insert(launch.arguments.end(), {value(sequence), value(first), value(second), repetition()});
   launch.items = int64_t{sequence.directions} * sequence.batch * first.hidden * sequence.lanes;
   // A sequence without steps still has final states to write.
@@ -50,9 +53,10 @@ Launch step_launch(std::vector<Argument> buffers, const Sequence& sequence, cons
 }
 
 // X times W needs no state, so one tiled product can do it for every step. Returns its buffer, if that pays.
-Argument project_inputs(Schedule& schedule, const ops::SequenceSizes& size, DType dtype, const DeviceTraits& device) {
+Argument project_inputs(Schedule& schedule, const ops::SequenceSizes& size, int64_t blocks, DType dtype,
+                        const DeviceTraits& device) {
   const int64_t rows = size.steps * size.batch;
-  const int64_t gates = size.directions() * GATES * size.hidden;
+  const int64_t gates = size.directions() * blocks * size.hidden;
   // A 16-bit result would round the gates' inputs.
   if (size_of(dtype) < 4 || !is_worth_tiling(rows, gates, size.input)) return no_buffer();
 
@@ -72,13 +76,36 @@ Schedule plan_lstm(const ops::LSTM& op, const Node& node, const DeviceTraits& de
 
   Schedule schedule{"lstm_step"};
   const size_t units = element_count(size.state_shape());
-  const Argument projected = project_inputs(schedule, size, dtype, device);
+  const Argument projected = project_inputs(schedule, size, GATES, dtype, device);
   const Argument carried_h = schedule.scratch(2 * units * size_of(dtype));
   const Argument carried_c = schedule.scratch(units * std::max(size_of(dtype), sizeof(float)));
-  schedule.launches.push_back(step_launch({input(op.x), input(op.w), input(op.r), input(op.bias), input(op.lengths),
+  schedule.launches.push_back(step_launch("lstm",
+                                          {input(op.x), input(op.w), input(op.r), input(op.bias), input(op.lengths),
                                            input(op.initial_h), input(op.initial_c), input(op.peepholes), projected,
                                            carried_h, carried_c, output(op.y), output(op.y_h), output(op.y_c)},
                                           sequence, cell(0), cell(size.directions() - 1), dtype));
+  return schedule;
+}
+
+Schedule plan_recurrence(const ops::Recurrence& op, const Node& node, const DeviceTraits& device) {
+  const DType dtype = node.inputs.dtype(op.x);
+  const ops::SequenceSizes size = op.sizes(node.inputs);
+  const auto cell = [&](int64_t d) {
+    const auto [gate, candidate] = op.step(d);
+    return cell_of({gate, candidate, candidate, op.functions.clip}, ops::GateOrder::fico, size.hidden, dtype);
+  };
+
+  Schedule schedule{"gru_step"};
+  const size_t state_size = element_count(size.state_shape()) * size_of(dtype);
+  const bool resets_first = op.is_gated() && !op.linear_before_reset;
+  const Argument projected = project_inputs(schedule, size, op.gates(), dtype, device);
+  schedule.launches.push_back(step_launch(
+      "gru",
+      {input(op.x), input(op.w), input(op.r), input(op.bias), input(op.lengths), input(op.initial_h), projected,
+       schedule.scratch(2 * state_size), resets_first ? schedule.scratch(state_size) : no_buffer(), output(op.y),
+       output(op.y_h), value(narrow(op.gates()))},
+      sequence_of(size, device), cell(0), cell(size.directions() - 1), dtype));
+  if (resets_first) schedule.launches.back().repetitions *= 2;
   return schedule;
 }
 
@@ -93,7 +120,8 @@ Schedule plan_cell(const ops::LSTMCell& op, const Node& node, const DeviceTraits
 
   const Cell cell = cell_of(op.step(), op.gate_order, hidden, x.dtype);
   const Argument none = no_buffer();
-  return only(step_launch({input(op.x), input(op.weights), input(op.weights), input(op.bias), none, input(op.h),
+  return only(step_launch("lstm",
+                          {input(op.x), input(op.weights), input(op.weights), input(op.bias), none, input(op.h),
                            input(op.c), none, none, none, none, none, output(op.next_h), output(op.next_c)},
                           sequence, cell, cell, x.dtype));
 }
@@ -101,7 +129,7 @@ Schedule plan_cell(const ops::LSTMCell& op, const Node& node, const DeviceTraits
 Schedule plan_gates(const ops::LSTMGates& op, const Node& node, const DeviceTraits&) {
   const TensorType& c = node.inputs.type(op.c);
   const Cell cell = cell_of(op.step, op.gate_order, c.shape[1], c.dtype);
-  return only({{{"lstm.cl"}, c.dtype},
+  return only({program_of("lstm.cl", c.dtype),
                "lstm_gates",
                {input(op.gates), input(op.c), input(op.peepholes), output(), value(cell), value(narrow(c.size()))},
                c.size()});
@@ -111,6 +139,7 @@ Schedule plan_gates(const ops::LSTMGates& op, const Node& node, const DeviceTrai
 
 void add_lstm(Planners& planners) {
   planners.add(plan_lstm);
+  planners.add(plan_recurrence);
   planners.add(plan_cell);
   planners.add(plan_gates);
 }

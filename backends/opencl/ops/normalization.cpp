@@ -1,18 +1,10 @@
 #include "engine/ops/normalization.h"
 
 #include "backends/opencl/ops/planners.h"
+#include "backends/opencl/ops/typed.h"
 
 namespace assay::opencl {
 namespace {
-
-Argument float_type(DType dtype) {
-  switch (dtype) {
-    case DType::f16: return value<int>(F16);
-    case DType::bf16: return value<int>(BF16);
-    case DType::f64: return value<int>(F64);
-    default: return value<int>(F32);
-  }
-}
 
 Schedule plan_batch_normalization(const ops::BatchNormalization& op, const Node& node, const DeviceTraits&) {
   const Shape& shape = node.output().shape;
@@ -23,11 +15,12 @@ Schedule plan_batch_normalization(const ops::BatchNormalization& op, const Node&
   const DType scale = node.inputs.dtype(op.scale);
   const DType statistics = node.inputs.dtype(op.mean);
   const DType widest = DTypeSet{image, scale, statistics}.contains(DType::f64) ? DType::f64 : DType::f32;
-  return only({{{"any_float.cl", "batch_normalization.cl"}, widest},
-               "batch_normalization",
-               {input(op.x), input(op.scale), input(op.bias), input(op.mean), input(op.variance), output(),
-                value(route.walk()), value(op.epsilon), float_type(image), float_type(scale), float_type(statistics)},
-               node.output().size()});
+  return only(
+      {{{"typed.cl", "batch_normalization.cl"}, widest},
+       "batch_normalization",
+       {input(op.x), input(op.scale), input(op.bias), input(op.mean), input(op.variance), output(), value(route.walk()),
+        value(op.epsilon), value(type_code(image)), value(type_code(scale)), value(type_code(statistics))},
+       node.output().size()});
 }
 
 }  // namespace

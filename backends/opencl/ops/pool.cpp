@@ -44,11 +44,22 @@ Schedule plan_average_pool(const ops::AveragePool& op, const Node& node, const D
                  {value(spatial_of(low, 0)), value(spatial_of(high, 1))});
 }
 
+Schedule plan_lp_pool(const ops::LpPool& op, const Node& node, const DeviceTraits&) {
+  return pooling(node, op.data_layout, op.axes(node.inputs), "lp_pool", {input(0), output()}, {value(narrow(op.p))});
+}
+
+Schedule plan_global_pool(const ops::GlobalPool& op, const Node& node, const DeviceTraits& device) {
+  return op.function == ops::GlobalPool::Function::max ? plan_max_pool(op.as_max_pool(node.inputs), node, device)
+                                                       : plan_lp_pool(op.as_lp_pool(node.inputs), node, device);
+}
+
 }  // namespace
 
 void add_pools(Planners& planners) {
   planners.add(plan_max_pool);
   planners.add(plan_average_pool);
+  planners.add(plan_lp_pool);
+  planners.add(plan_global_pool);
 }
 
 }  // namespace assay::opencl

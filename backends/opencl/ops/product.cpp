@@ -1,6 +1,8 @@
 #include "backends/opencl/ops/product.h"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "backends/opencl/ops/activation.h"
 #include "backends/opencl/ops/planners.h"
@@ -146,6 +148,30 @@ Schedule plan_conv(const ops::Conv& op, const Node& node, const DeviceTraits& de
   return {"window_" + launch.entry, {launch}};
 }
 
+Schedule plan_conv_transpose(const ops::ConvTranspose& op, const Node& node, const DeviceTraits&) {
+  const TensorType& y = node.output();
+  const Shape image = to_channels_first(y.shape, op.data_layout);
+  // As windows that step over every pixel of the padded output, and whose taps lie in X.
+  ops::WindowAxes axes = op.axes(node.inputs);
+  Ints strides;
+  for (ops::WindowAxis& axis : axes) {
+    std::swap(axis.input, axis.output);
+    strides.push_back(std::exchange(axis.stride, 1));
+    axis.before = -axis.before;
+  }
+  Taps taps = taps_of(node.inputs.shape(op.x), op.data_layout, axes);
+  taps.channels = narrow(taps.channels / op.group);
+  const Ints steps = channels_first_strides(node.inputs.shape(op.weights), op.data_layout);
+  const TransposedFilter filter{narrow(image[1]), narrow(image[1] / op.group), narrow(steps[0]), narrow(steps[1]),
+                                narrow(steps.back())};
+  return only({{{"conv_transpose.cl"}, y.dtype},
+               "conv_transpose",
+               {input(op.x), input(op.weights), input(op.bias), output(),
+                value(walk_of_windows(image[0], image[1], op.data_layout, axes)), value(taps),
+                value(spatial_of(strides, 1)), value(filter)},
+               y.size()});
+}
+
 }  // namespace
 
 bool is_worth_tiling(int64_t m, int64_t n, int64_t k) { return m >= 8 && n >= 8 && k >= 4; }
@@ -155,10 +181,18 @@ Launch times_transpose(int64_t m, int64_t n, int64_t k, const std::array<Argumen
   return Matrices(m, n, k, false, true).launch({buffers[0], buffers[1], no_buffer(), buffers[2]}, dtype, device);
 }
 
+Launch product_between(const Node& node, const std::array<Argument, 4>& buffers, const DeviceTraits& device) {
+  const auto* conv = node.op.as<ops::Conv>();
+  Launch launch = (conv != nullptr ? plan_conv(*conv, node, device) : plan_matmul({}, node, device)).launches[0];
+  std::copy(buffers.begin(), buffers.end(), launch.arguments.begin());
+  return launch;
+}
+
 void add_products(Planners& planners) {
   planners.add(plan_gemm);
   planners.add(plan_matmul);
   planners.add(plan_conv);
+  planners.add(plan_conv_transpose);
 }
 
 }  // namespace assay::opencl

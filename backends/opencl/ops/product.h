@@ -3,6 +3,7 @@
 #include <array>
 
 #include "backends/opencl/device/schedule.h"
+#include "engine/op/node.h"
 
 namespace assay::opencl {
 
@@ -12,5 +13,8 @@ bool is_worth_tiling(int64_t m, int64_t n, int64_t k);
 // y = a times the transpose of b, for row-major a [m, k] and b [n, k]. The buffers are a, b and y.
 Launch times_transpose(int64_t m, int64_t n, int64_t k, const std::array<Argument, 3>& buffers, DType dtype,
                        const DeviceTraits& device);
+
+// The launch for a Conv or a MatMul that is part of another layer. The buffers are a, b, the bias and y.
+Launch product_between(const Node& node, const std::array<Argument, 4>& buffers, const DeviceTraits& device);
 
 }  // namespace assay::opencl

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/reference/call.h"
+#include "backends/reference/kernels/p_norm.h"
 #include "backends/reference/kernels/taps.h"
 #include "engine/ops/pool.h"
 
@@ -95,11 +96,31 @@ void global_average_pool(const ops::GlobalAveragePool& op, Call& call, Numbers<T
 }
 
 template <class T>
+void lp_pool(const ops::LpPool& op, Call& call, Numbers<T>& numbers) {
+  const std::span<const T> x = numbers.read(0);
+  std::vector<T> y(call.node.output().size());
+  for_each_pooled(op, call, [&](const WindowPosition& window, int64_t channel, int64_t output) {
+    PNorm<T> sum(op.p);
+    for (const Tap& tap : window.taps) sum.add(x[channel + tap.input]);
+    y[output] = sum.norm();
+  });
+  numbers.write(0, std::move(y));
+}
+
+template <class T>
+void global_pool(const ops::GlobalPool& op, Call& call, Numbers<T>& numbers) {
+  if (op.function == ops::GlobalPool::Function::max) return max_pool(op.as_max_pool(call.inputs), call, numbers);
+  lp_pool(op.as_lp_pool(call.inputs), call, numbers);
+}
+
+template <class T>
 void add_pool(ArithmeticKernels<T>& table) {
   table.add(max_pool<T>);
   if constexpr (is_real<T>) {
     table.add(average_pool<T>);
     table.add(global_average_pool<T>);
+    table.add(lp_pool<T>);
+    table.add(global_pool<T>);
   }
 }
 

@@ -8,14 +8,18 @@ namespace assay {
 Generators elementwise_generators();
 Generators indexing_generators();
 Generators join_generators();
+Generators loss_generators();
 Generators lstm_generators();
 Generators matmul_generators();
 Generators normalization_generators();
 Generators rearrange_generators();
+Generators quantize_generators();
 Generators reduce_generators();
 Generators reshape_generators();
+Generators resize_generators();
 Generators slice_generators();
 Generators space_batch_generators();
+Generators standardization_generators();
 Generators unary_generators();
 Generators window_generators();
 

@@ -5,6 +5,7 @@
 #include "conformance/generators/lengths.h"
 #include "conformance/generators/ops/families.h"
 #include "conformance/generators/recurrent.h"
+#include "engine/ops/gru.h"
 
 namespace assay {
 namespace {
@@ -44,31 +45,56 @@ Sequence draw_sequence(Sketch& s, ops::SequenceSizes& size, bool is_dynamic) {
   return {x, is_dynamic ? s.parameter(draw_lengths(s, DType::i32, size.batch, size.steps)) : OutputSlot{}};
 }
 
-void lstm(Sketch& s) {
+ops::SequenceSizes draw_directed_sizes(Sketch& s) {
   ops::SequenceSizes size = draw_sequence_sizes(s);
   size.direction = static_cast<ops::Direction>(s.draw.weighted({40, 28, 32}));
   size.batch_major = s.draw.percent(25);
+  return size;
+}
+
+std::optional<int64_t> draw_hidden_size(Sketch& s, const ops::SequenceSizes& size) {
+  return s.draw.percent(95) ? std::optional(size.hidden) : std::nullopt;
+}
+
+// Those of ops::SequencePorts.
+Sketch::Slots draw_inputs(Sketch& s, ops::SequenceSizes& size, int64_t gates) {
+  const bool is_dynamic = s.draw.percent(50);
+  s.variant = is_dynamic ? "dynamic" : "static";
+  const Sequence sequence = draw_sequence(s, size, is_dynamic);
+  const Values weights = draw_weight_values(s, size);
+  const int64_t directions = size.directions();
+  const int64_t rows = gates * size.hidden;
+  return {sequence.x,
+          s.parameter(Shape{directions, rows, size.input}, weights),
+          s.parameter(Shape{directions, rows, size.hidden}, weights),
+          s.draw.percent(65) ? s.parameter(Shape{directions, 2 * rows}, Values::normal(0.5)) : OutputSlot{},
+          sequence.lengths,
+          s.draw.percent(55) ? s.operand(size.state_shape(), Values::uniform(-1, 1)) : OutputSlot{}};
+}
+
+void lstm(Sketch& s) {
+  ops::SequenceSizes size = draw_directed_sizes(s);
   const int64_t directions = size.directions();
   const Op op{.direction = size.direction,
-              .hidden_size = s.draw.percent(95) ? std::optional(size.hidden) : std::nullopt,
+              .hidden_size = draw_hidden_size(s, size),
               .batch_major = size.batch_major,
               .input_forget = s.draw.percent(15),
               .functions = draw_gate_functions(s.draw, 3 * directions)};
-  const bool is_dynamic = s.draw.percent(50);
-  s.variant = is_dynamic ? "dynamic" : "static";
-
-  Sketch::Slots inputs(Op::peepholes + 1);
-  const Sequence sequence = draw_sequence(s, size, is_dynamic);
-  inputs[Op::x] = sequence.x;
-  inputs[Op::lengths] = sequence.lengths;
-  const Values weights = draw_weight_values(s, size);
-  inputs[Op::w] = s.parameter(Shape{directions, 4 * size.hidden, size.input}, weights);
-  inputs[Op::r] = s.parameter(Shape{directions, 4 * size.hidden, size.hidden}, weights);
-  if (s.draw.percent(65)) inputs[Op::bias] = s.parameter(Shape{directions, 8 * size.hidden}, Values::normal(0.5));
-  if (s.draw.percent(55)) inputs[Op::initial_h] = s.operand(size.state_shape(), Values::uniform(-1, 1));
+  Sketch::Slots inputs = draw_inputs(s, size, 4);
+  inputs.resize(Op::peepholes + 1);
   if (s.draw.percent(55)) inputs[Op::initial_c] = s.operand(size.state_shape(), Values::normal(1.5));
   if (s.draw.percent(22)) inputs[Op::peepholes] = s.parameter(Shape{directions, 3 * size.hidden}, Values::normal(0.5));
   s.emit(op, inputs);
+}
+
+void recurrence(ops::Recurrence op, Sketch& s) {
+  ops::SequenceSizes size = draw_directed_sizes(s);
+  op.direction = size.direction;
+  op.hidden_size = draw_hidden_size(s, size);
+  op.batch_major = size.batch_major;
+  op.linear_before_reset = op.is_gated() && s.draw.percent(50);
+  op.functions = draw_gate_functions(s.draw, (op.is_gated() ? 2 : 1) * size.directions());
+  s.emit(op, draw_inputs(s, size, op.gates()));
 }
 
 void lstm_cell(Sketch& s) {
@@ -85,6 +111,13 @@ void lstm_cell(Sketch& s) {
 
 }  // namespace
 
-Generators lstm_generators() { return {{.op = "LSTM", .sketch = lstm, .default_cases = 600}, {"LSTMCell", lstm_cell}}; }
+Generators lstm_generators() {
+  Generators all{{.op = "LSTM", .sketch = lstm, .default_cases = 600}, {"LSTMCell", lstm_cell}};
+  for (const ops::Recurrence& op : ops::Recurrence::family()) {
+    const auto sketch = [op](Sketch& s) { recurrence(op, s); };
+    all.push_back({.op = op.schema().name, .sketch = sketch, .default_cases = op.is_gated() ? 300 : 150});
+  }
+  return all;
+}
 
 }  // namespace assay

@@ -2,6 +2,7 @@
 
 #include "conformance/generators/ops/families.h"
 #include "conformance/generators/products.h"
+#include "conformance/generators/windows.h"
 #include "engine/ops/conv.h"
 #include "engine/ops/pool.h"
 
@@ -10,92 +11,70 @@ namespace {
 
 using AutoPad = ops::Window::AutoPad;
 
-// Which of these attributes depart from their defaults. Deciding that for all axes at once gives the plain
-// windows, which take the fast paths, their due share.
-struct WindowStyle {
-  AutoPad auto_pad;
-  bool is_strided;
-  bool is_dilated;
-  bool is_padded;
-  bool reads_input;  // Pooling has no value for a window that lies wholly in the padding.
-};
-
-ops::WindowAxis draw_axis(Draw& draw, const WindowStyle& style, int64_t input, int64_t longest_kernel) {
-  ops::WindowAxis axis{.input = input, .stride = 1, .dilation = 1};
-  axis.kernel = std::min(longest_kernel, draw.one_of<int64_t>({1, 1, 2, 2, 3, 3, 3, 3, 4, 5, 7}));
-  if (style.is_strided) axis.stride = draw.one_of({1, 2, 2, 2, 3, 4});
-  if (style.is_dilated) axis.dilation = std::min(draw.one_of<int64_t>({1, 2, 2, 3}), style.reads_input ? input : 3);
-  if (style.auto_pad == AutoPad::same_upper || style.auto_pad == AutoPad::same_lower) return axis;
-
-  const bool is_far = style.is_padded && draw.percent(10);
-  for (;; --axis.kernel) {
-    const int64_t most = !style.is_padded ? 0 : !is_far ? axis.kernel - 1 : axis.span() + (style.reads_input ? -1 : 1);
-    axis.before = draw.between(0, most);
-    axis.after = draw.percent(50) ? axis.before : draw.between(0, most);
-    if (axis.span() <= input + axis.before + axis.after) return axis;
-  }
-}
-
-ops::Window draw_window(Sketch& s, const Shape& image, bool reads_input) {
-  ops::Window window{.auto_pad = static_cast<AutoPad>(s.draw.weighted({70, 11, 11, 8}))};
-  const WindowStyle style{window.auto_pad, s.draw.percent(45), s.draw.percent(25),
-                          window.auto_pad == AutoPad::not_set && s.draw.percent(65), reads_input};
-  const size_t count = image.size() - 2;
-  const bool is_pointwise = !reads_input && s.draw.percent(12);
-  const int64_t longest_kernel = is_pointwise ? 1 : count == 3 || element_count(image) > 1024 ? 3 : 7;
-  window.pads.resize(2 * count);
-  for (size_t i = 0; i < count; ++i) {
-    // A huge tensor is there for its one long axis, and must not grow along the others.
-    const bool stays_flat = s.size == SizeClass::huge && image[i + 2] == 1;
-    const ops::WindowAxis axis =
-        draw_axis(s.draw, stays_flat ? WindowStyle{} : style, image[i + 2], stays_flat ? 1 : longest_kernel);
-    window.kernel_shape.push_back(axis.kernel);
-    window.strides.push_back(axis.stride);
-    window.dilations.push_back(axis.dilation);
-    window.pads[i] = axis.before;
-    window.pads[count + i] = axis.after;
-  }
-  if (!style.is_strided && s.draw.percent(60)) window.strides.clear();
-  if (!style.is_dilated && s.draw.percent(70)) window.dilations.clear();
-  if (!style.is_padded && (window.auto_pad != AutoPad::not_set || s.draw.percent(60))) window.pads.clear();
-  return window;
-}
-
-size_t draw_image_rank(Sketch& s) { return s.is_in_graph() || s.draw.percent(70) ? s.rank(3, 5) : 4; }
-
-// Only the batch and the channels may be empty.
-Shape with_pixels(Shape image) {
-  for (size_t axis = 2; axis < image.size(); ++axis) {
-    if (image[axis] == 0) std::swap(image[axis], image[0]);
-  }
-  return image;
-}
-
 void conv(Sketch& s) {
   const ProductValues values(s);
-  Shape proposal = s.extents(draw_image_rank(s) + 1, 24'000);
-  int64_t features = proposal.back();
-  proposal.pop_back();
-  proposal = with_pixels(proposal);
-  const bool is_grouped = s.draw.percent(40);
-  if (is_grouped && proposal[1] < 8) proposal[1] *= s.draw.between(1, 3);
-  const OutputSlot x = s.data(proposal, values.data(proposal[1] * 49));
-
-  const Shape& image = s.shape(x);
-  ops::Conv op{draw_window(s, image, false)};
-  if (is_grouped && image[1] > 0) op.group = s.draw.percent(45) ? image[1] : s.draw.divisor_of(image[1]);
-  if (op.group > 1) features = op.group * (op.group < 8 && features <= 17 ? features : s.draw.one_of({1, 1, 2}));
-
-  Shape filter{features, image[1] / op.group};
-  filter.insert(filter.end(), op.window.kernel_shape.begin(), op.window.kernel_shape.end());
-  if (s.draw.percent(40)) op.window.kernel_shape.clear();
+  ConvSizes sizes = draw_conv_sizes(s);
+  const OutputSlot x = s.data(sizes.image, values.data(sizes.image[1] * 49));
+  sizes.image = s.shape(x);
+  ops::Conv op;
+  const Shape filter = draw_filter(s, sizes, op);
   const int64_t depth = extent_between(filter, 1, filter.size());
   s.emit(op, {x, s.parameter(filter, values.weights(depth)),
-              s.draw.percent(65) ? s.parameter(Shape{features}, values.bias(depth)) : OutputSlot{}});
+              s.draw.percent(65) ? s.parameter(Shape{filter[0]}, values.bias(depth)) : OutputSlot{}});
+}
+
+// Appends one spatial axis to the attributes, and returns the kernel's extent.
+int64_t draw_transposed_axis(Draw& draw, ops::ConvTranspose& op, int64_t input, bool may_grow) {
+  ops::Window& window = op.window;
+  const int64_t stride = may_grow ? draw.one_of({1, 1, 2, 2, 2, 3}) : 1;
+  const int64_t dilation = may_grow && draw.percent(15) ? draw.between(2, 3) : 1;
+  int64_t kernel = may_grow ? draw.one_of({1, 2, 2, 3, 3, 3, 4, 5}) : 1;
+  // ONNX does not say where the zeros go when automatic padding would have to be negative.
+  if (window.auto_pad == AutoPad::same_upper || window.auto_pad == AutoPad::same_lower)
+    kernel = std::max(kernel, stride);
+  const int64_t extra = draw.percent(35) ? draw.between(0, stride - 1) : 0;
+  const int64_t full = (input - 1) * stride + (kernel - 1) * dilation + 1 + extra;
+  const int64_t before = draw.between(0, std::min(kernel, full - 1));
+  const int64_t most_after = std::min(kernel, full - 1 - before);
+  const int64_t after = draw.percent(50) ? std::min(before, most_after) : draw.between(0, most_after);
+  window.pads.insert(window.pads.begin() + std::ssize(window.strides), before);
+  window.pads.push_back(after);
+  window.kernel_shape.push_back(kernel);
+  window.strides.push_back(stride);
+  window.dilations.push_back(dilation);
+  op.output_padding.push_back(extra);
+  op.output_shape.push_back(full - before - after);
+  return kernel;
+}
+
+void conv_transpose(Sketch& s) {
+  const ProductValues values(s);
+  const ConvSizes sizes = draw_conv_sizes(s);
+  const OutputSlot x = s.data(sizes.image, values.data(sizes.image[1] * 49));
+  const Shape image = s.shape(x);
+  ops::ConvTranspose op{{static_cast<AutoPad>(s.draw.weighted({70, 11, 11, 8}))}};
+  if (sizes.is_grouped && image[1] > 0) op.group = s.draw.percent(35) ? image[1] : s.draw.divisor_of(image[1]);
+
+  Shape filter{image[1], op.group > 1 ? std::min(sizes.features, s.draw.between(1, 3)) : sizes.features};
+  int64_t products = element_count(image) * filter[1];
+  for (size_t axis = 2; axis < image.size(); ++axis) {
+    filter.push_back(draw_transposed_axis(s.draw, op, image[axis], products <= 20'000));
+    products *= std::max(filter.back(), op.window.strides.back());
+  }
+  const bool is_explicit = op.window.auto_pad == AutoPad::not_set;
+  if (op.window.auto_pad == AutoPad::valid || s.draw.percent(85)) op.output_shape.clear();
+  if (!is_explicit || !op.output_shape.empty() || s.draw.percent(30)) op.window.pads.clear();
+  if (s.draw.percent(40)) op.window.kernel_shape.clear();
+  if (element_count(op.window.dilations) == 1 && s.draw.percent(70)) op.window.dilations.clear();
+  if (std::ranges::max(op.output_padding) == 0 && s.draw.percent(70)) op.output_padding.clear();
+
+  const int64_t depth = image[1] / op.group * extent_between(filter, 2, filter.size());
+  s.emit(op, {x, s.parameter(filter, values.weights(depth)),
+              s.draw.percent(65) ? s.parameter(Shape{filter[1] * op.group}, values.bias(depth)) : OutputSlot{}});
 }
 
 OutputSlot pooled_data(Sketch& s) {
-  const Shape proposal = with_pixels(s.extents(draw_image_rank(s), 4096));
+  const Shape proposal = draw_image(s, 4096);
   return s.data(proposal, is_float(s.dtype) ? s.numbers() : Values::anything());
 }
 
@@ -114,13 +93,31 @@ void average_pool(Sketch& s) {
 
 void global_average_pool(Sketch& s) { s.emit(ops::GlobalAveragePool{}, {pooled_data(s)}); }
 
+int64_t draw_norm_order(Draw& draw) { return draw.one_of({1, 2, 2, 2, 3, 4}); }
+
+void lp_pool(Sketch& s) {
+  const OutputSlot x = pooled_data(s);
+  s.emit(ops::LpPool{draw_window(s, s.shape(x), true), s.draw.percent(35), draw_norm_order(s.draw)}, {x});
+}
+
+void global_max_pool(Sketch& s) { s.emit(ops::GlobalPool{ops::GlobalPool::Function::max}, {pooled_data(s)}); }
+
+void global_lp_pool(Sketch& s) {
+  const ops::GlobalPool op{ops::GlobalPool::Function::lp, draw_norm_order(s.draw)};
+  s.emit(op, {pooled_data(s)});
+}
+
 }  // namespace
 
 Generators window_generators() {
   return {{"Conv", conv},
           {"MaxPool", max_pool, {}, 250, true},
           {"AveragePool", average_pool},
-          {"GlobalAveragePool", global_average_pool}};
+          {"GlobalAveragePool", global_average_pool},
+          {.op = "ConvTranspose", .sketch = conv_transpose, .default_cases = 200},
+          {.op = "LpPool", .sketch = lp_pool, .default_cases = 100},
+          {.op = "GlobalMaxPool", .sketch = global_max_pool, .default_cases = 60},
+          {.op = "GlobalLpPool", .sketch = global_lp_pool, .default_cases = 60}};
 }
 
 }  // namespace assay

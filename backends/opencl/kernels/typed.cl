@@ -1,4 +1,5 @@
-// Elements whose float type is an argument. The program's own type is f64 if any of them is, else f32.
+// For kernels whose tensors each have a type of their own, which is then an argument. The program's type is f64 if any
+// of them is, else f32.
 
 Value load_as(int type, global const void* tensor, int at) {
   switch (type) {

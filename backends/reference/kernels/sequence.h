@@ -1,0 +1,116 @@
+#pragma once
+
+#include <algorithm>
+
+#include "backends/reference/call.h"
+#include "backends/reference/kernels/activation.h"
+#include "engine/ops/recurrent.h"
+
+// What the kernels of recurrent layers share, whatever their cell.
+namespace assay::reference {
+
+// A lowered layer stores a tensor after every primitive.
+template <class T>
+struct GateArithmetic {
+  DType dtype;
+  std::optional<float> clip;
+
+  T keep(const T& x) const { return stored(x, dtype); }
+  T clipped(const T& x) const { return clip ? clamped(x, -*clip, *clip) : x; }
+  T gate(const ops::Activation& function, const Sum<T>& sum) const {
+    return keep(activate(function, clipped(keep(sum.total()))));
+  }
+
+  void add_dot(Sum<T>& sum, const T* a, const T* b, int64_t count) const {
+    for (int64_t k = 0; k < count; ++k) sum.add(a[k], b[k]);
+    sum.end_part(dtype);
+  }
+
+  void add_term(Sum<T>& sum, const T& term) const {
+    sum.add(term);
+    sum.end_part(dtype);
+  }
+};
+
+// Takes each direction and batch item through its steps. The states are h, then any that the cell has besides; their
+// initial values and their outputs follow each other in the layer's ports.
+template <class T>
+class SequenceRun {
+  using Ports = ops::SequencePorts;
+
+ public:
+  using States = std::vector<std::vector<T>>;
+
+  SequenceRun(Call& call, Numbers<T>& numbers, const ops::SequenceSizes& size, int64_t gates, size_t state_count)
+      : call_(call),
+        numbers_(numbers),
+        size_(size),
+        rows_(gates * size.hidden),
+        finals_(state_count, std::vector<T>(element_count(size.state_shape()))) {}
+
+  // advance(d, the step's row of X, states) replaces the states with the next ones.
+  template <class Advance>
+  void run(Advance advance) {
+    for (int64_t d = 0; d < size_.directions(); ++d) {
+      for (int64_t b = 0; b < size_.batch; ++b) run_item(advance, d, b);
+    }
+    numbers_.write(Ports::y, std::move(y_));
+    for (size_t i = 0; i < finals_.size(); ++i) numbers_.write(Ports::y_h + i, std::move(finals_[i]));
+  }
+
+  // Each adds its half of a gate's input, with its half of the bias.
+  void add_input(Sum<T>& sum, int64_t d, int64_t row, const T* x) const {
+    arithmetic_.add_dot(sum, x, w_.data() + (d * rows_ + row) * size_.input, size_.input);
+    if (!bias_.empty()) arithmetic_.add_term(sum, bias_[2 * d * rows_ + row]);
+  }
+  void add_recurrence(Sum<T>& sum, int64_t d, int64_t row, const std::vector<T>& h) const {
+    arithmetic_.add_dot(sum, h.data(), &r_[(d * rows_ + row) * size_.hidden], size_.hidden);
+    if (!bias_.empty()) arithmetic_.add_term(sum, bias_[(2 * d + 1) * rows_ + row]);
+  }
+  Sum<T> gate_input(int64_t d, int64_t row, const T* x, const std::vector<T>& h) const {
+    Sum<T> sum;
+    add_input(sum, d, row, x);
+    add_recurrence(sum, d, row, h);
+    return sum;
+  }
+
+ private:
+  template <class Advance>
+  void run_item(Advance& advance, int64_t d, int64_t b) {
+    const int64_t length = call_.inputs.has(Ports::lengths) ? call_.values[Ports::lengths].integer(b) : size_.steps;
+    const int64_t state = size_.state_offset(d, b);
+    States states(finals_.size(), std::vector<T>(size_.hidden));
+    for (size_t i = 0; i < states.size(); ++i) {
+      const std::span<const T> initial = numbers_.read(Ports::initial_h + i);
+      if (initial.empty() || (length == 0 && !call_.takes_alternative(Convention::lstm_zero_steps))) continue;
+      std::copy_n(&initial[state], size_.hidden, states[i].begin());
+    }
+    for (int64_t step = 0; step < length; ++step) {
+      const int64_t t = size_.runs_backwards(d) ? length - 1 - step : step;
+      advance(d, x_.data() + size_.x_offset(t, b), states);
+      const int64_t row = size_.y_offset(t, d, b);
+      std::copy(states[0].begin(), states[0].end(), &y_[row]);
+      if (observed_y_ == nullptr || step + 1 == length) continue;
+      // Building on the backend's own h keeps the budget from growing with the number of steps.
+      for (int64_t unit = 0; unit < size_.hidden; ++unit) {
+        states[0][unit] = rounded_from(T(observed_y_->real(row + unit)), observed_y_->dtype());
+      }
+    }
+    for (size_t i = 0; i < states.size(); ++i) std::copy(states[i].begin(), states[i].end(), &finals_[i][state]);
+  }
+
+  Call& call_;
+  Numbers<T>& numbers_;
+  ops::SequenceSizes size_;
+  int64_t rows_;  // Of one direction's weights.
+  States finals_;
+  GateArithmetic<T> arithmetic_{call_.inputs.dtype(Ports::x)};
+  std::span<const T> x_ = numbers_.read(Ports::x);
+  std::span<const T> w_ = numbers_.read(Ports::w);
+  std::span<const T> r_ = numbers_.read(Ports::r);
+  std::span<const T> bias_ = numbers_.read(Ports::bias);
+  const Tensor* observed_y_ = call_.observed(Ports::y);
+  std::vector<T> y_ = std::vector<T>(element_count(size_.y_shape()));
+};
+
+}  // namespace assay::reference
