@@ -41,6 +41,8 @@ std::vector<std::string> worker_environment() {
 
 }  // namespace
 
+std::filesystem::path shared_folder() { return program_folder().parent_path() / "share/assay"; }
+
 Command worker_command(const BackendSpec& spec) {
   if (is_hosted_by(spec, SpecForm::Host::command)) return {{"/bin/sh", "-c", spec.argument}, worker_environment()};
   return {{program_folder() / "assay-worker", spec.typed}, worker_environment()};
@@ -51,7 +53,7 @@ void adopt_worker_environment() {
 }
 
 void become_python_worker(const BackendSpec& spec) {
-  const std::filesystem::path program = program_folder().parent_path() / "share/assay/python";
+  const std::filesystem::path program = shared_folder() / "python";
   // Unbuffered, so that what a backend prints just before it crashes is not lost.
   std::vector<std::string> arguments{"python3", "-u", program, spec.name, spec.argument};
   for (const auto& [key, value] : spec.options) arguments.push_back(text("{}={}", key, value));

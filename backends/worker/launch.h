@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,9 @@ struct Command {
   std::vector<std::string> arguments;    // The first is the program's path.
   std::vector<std::string> environment;  // As NAME=value.
 };
+
+// Assay's data files, found from the running program, so that a build folder or an installation can be moved.
+std::filesystem::path shared_folder();
 
 // The SPEC's own command, or the `assay-worker` that lies beside the running program.
 Command worker_command(const BackendSpec& spec);

@@ -1,11 +1,13 @@
 #include "backends/worker/spec.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "backends/worker/builtin.h"
 #include "backends/worker/spec_forms.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/model/opsets.h"
 
 namespace assay {
 namespace {
@@ -23,11 +25,15 @@ std::string_view take_until(std::string_view& rest, std::string_view stops) {
   return trimmed(taken);
 }
 
-// A command keeps its commas. Only a plain ",name=LABEL" at its very end is ours.
+// A command keeps its commas. Only a plain ",name=LABEL" or ",opset=N" at its very end is ours.
 std::string_view take_command(std::string_view& rest) {
-  const size_t label = rest.rfind(",name=");
-  const bool labelled = label != rest.npos && rest.find_first_of(" \t,'\"", label + 1) == rest.npos;
-  const std::string_view command = rest.substr(0, labelled ? label : rest.npos);
+  std::string_view command = rest;
+  for (size_t comma = command.rfind(','); comma != command.npos; comma = command.rfind(',')) {
+    const std::string_view option = command.substr(comma + 1);
+    const bool is_ours = option.starts_with("name=") || option.starts_with("opset=");
+    if (!is_ours || option.find_first_of(" \t'\"") != option.npos) break;
+    command = command.substr(0, comma);
+  }
   rest.remove_prefix(command.size());
   return trimmed(command);
 }
@@ -42,6 +48,16 @@ void add_option(BackendSpec& spec, std::string_view option) {
   if (!spec.options.emplace(key, value).second) {
     throw BadInput(text("backend '{}': the option '{}' is given twice", spec.typed, key));
   }
+}
+
+int64_t parse_opset(const BackendSpec& spec, const std::string& word) {
+  int64_t opset = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), opset);
+  if (error != std::errc{} || *end != '\0' || opset < oldest_export_opset || opset > newest_opset) {
+    throw BadInput(text("backend '{}': opset={}: expected a number from {} to {}", spec.typed, word,
+                        oldest_export_opset, newest_opset));
+  }
+  return opset;
 }
 
 void validate(const BackendSpec& spec, const SpecForm& form) {
@@ -68,6 +84,7 @@ BackendSpec BackendSpec::parse(std::string_view text) {
     add_option(spec, take_until(rest, ","));
   }
   if (auto label = spec.options.extract("name")) spec.label = label.mapped();
+  if (auto opset = spec.options.extract("opset")) spec.opset = parse_opset(spec, opset.mapped());
 
   if (const SpecForm* form = find_spec_form(spec.name)) {
     validate(spec, *form);

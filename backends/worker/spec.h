@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,7 +14,8 @@ struct BackendSpec {
   std::string label;  // For reports: the value of name=, else `typed`.
   std::string name;   // In lower case. Built-in backends may be joined by '+'.
   std::string argument;
-  std::map<std::string, std::string> options;  // Without name=.
+  std::map<std::string, std::string> options;  // Without name= and opset=.
+  std::optional<int64_t> opset;                // At which it is to get its models, if not as they are.
 
   // BadInput names the cause: an unknown or absent backend, with the cure, or a malformed option.
   static BackendSpec parse(std::string_view text);

@@ -33,7 +33,7 @@ bool is_hosted_by(const BackendSpec& spec, SpecForm::Host host) {
 }
 
 void reject_option(const BackendSpec& spec, std::string_view key, std::vector<std::string> known) {
-  known.emplace_back("name");
+  known.insert(known.end(), {"name", "opset"});
   throw BadInput(text("backend '{}': unknown option '{}'; {} takes {}", spec.typed, key, spec.name, join(known)));
 }
 

@@ -36,5 +36,7 @@ struct Case {
 // A model has this in its metadata if it is one product of independently drawn operands. Only then may the oracle
 // hold the errors of long dot products to a statistical limit.
 inline constexpr std::string_view independent_operands_key = "ai.assay.independent_operands";
+// If a model has "float64" under this key, its stored outputs were rounded only once, and the reference must give them.
+inline constexpr std::string_view computed_in_key = "ai.assay.computed_in";
 
 }  // namespace assay

@@ -86,7 +86,7 @@ Case load_case(const fs::path& model_path, uint64_t seed, const InputChoices& ch
   const fs::path folder = model_path.has_parent_path() ? model_path.parent_path() : ".";
   Case loaded{.id = (is_case_model(model_path) ? folder : model_path).string(),
               .suite = std::string(file_suite),
-              .onnx = read_file(model_path)};
+              .onnx = read_model_bytes(model_path)};
   try {
     const Model model = load_model(model_path);
     if (is_case_model(model_path) && choices.empty()) loaded.data = load_data(folder, model);

@@ -65,7 +65,7 @@ void add_check_options(CLI::App& command, CheckOptions& options) {
   add_repeatable(command, "--op", options.ops, "NAME", "Only this operator's cases")->delimiter(',');
   add_repeatable(command, "--dtype", options.dtypes, "TYPE", "Only cases of this element type, such as f32")
       ->delimiter(',');
-  add_repeatable(command, "--suite", options.suites, "NAME", "Only this suite: layer, graph or invalid")
+  add_repeatable(command, "--suite", options.suites, "NAME", "Only this suite: layer, graph, invalid or golden")
       ->delimiter(',')
       ->excludes(paths);
   add_seed(command, options.seed);

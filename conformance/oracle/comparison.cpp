@@ -38,6 +38,16 @@ bool is_within_budget(const Expected& expected, const Tensor& got, int64_t posit
   return same_class(value, budget.value) || std::abs(value - budget.value) <= budget.tolerance;
 }
 
+bool is_rounding_of(const Expected& expected, const Tensor& got, int64_t position) {
+  if (!is_float(got.dtype())) return same_bits(expected.values, got, position);
+  const double value = expected.budgets.empty() ? expected.values.real(position) : expected.budgets[position].value;
+  // Two computations in double differ by far less than this, and may still round apart.
+  const double slack = std::isfinite(value) ? 1e-12 * std::max(1.0, std::abs(value)) : 0;
+  const Tensor bounds = Tensor::of_reals({got.dtype(), {2}}, {value - slack, value + slack});
+  const double stored = got.real(position);
+  return same_class(stored, value) || (stored >= bounds.real(0) && stored <= bounds.real(1));
+}
+
 Comparison compare(const Expected& expected, const Tensor& got, std::optional<std::byte> poison) {
   Comparison result;
   if (expected.budgets.empty() && expected.values == got) return result;

@@ -25,6 +25,8 @@ double median_tolerance(const Expected& expected);
 // Whether `got` is within the tolerance of ONNX's own test runner around `wanted`.
 bool is_close(const Tensor& wanted, const Tensor& got, int64_t position);
 bool is_within_budget(const Expected& expected, const Tensor& got, int64_t position);
+// Whether an element is the reference's own value, rounded once. No budget enters into this.
+bool is_rounding_of(const Expected& expected, const Tensor& got, int64_t position);
 
 // "Y[0,2] expected 0.75051 +/- 2e-06, got 0.60828"
 std::string describe_element(std::string_view name, const Expected& expected, const Tensor& got, int64_t position);

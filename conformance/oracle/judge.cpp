@@ -49,6 +49,8 @@ Judge::Judge(Case judged) : case_(std::move(judged)) {
   const Model model = parse_model(case_.onnx);
   for (const Model::Value& output : model.outputs) output_names_.push_back(output.name);
   has_independent_operands_ = model.metadata.contains(independent_operands_key);
+  has_rounded_outputs_ =
+      model.metadata.contains(computed_in_key) && model.metadata.find(computed_in_key)->second == "float64";
   try {
     due_refusal_ = DueRefusal::of(model, case_.data.at(0).inputs);
     if (due_refusal_) {
@@ -166,7 +168,9 @@ std::optional<Verdict> Judge::check_stored_outputs() const {
     const auto disagreement = [&](const std::string& detail) {
       return Verdict::failed(Failure::stored_output, text("data set {} disagrees with the reference: {}", set, detail));
     };
-    const Expectation& expectation = sets_[set].expectation;
+    std::optional<Expectation> unrounded;
+    if (has_rounded_outputs_) unrounded = expect(sets_[set].graph, case_.data[set].inputs, {.steps_from_outputs = false});
+    const Expectation& expectation = unrounded ? *unrounded : sets_[set].expectation;
     if (const std::optional<Verdict> mismatch = check_types(*stored, types_of(expectation))) {
       return disagreement(mismatch->detail);
     }
@@ -174,7 +178,9 @@ std::optional<Verdict> Judge::check_stored_outputs() const {
       const Expected& expected = expectation.outputs[i];
       const Tensor& tensor = (*stored)[i];
       for (int64_t at = 0; at < tensor.size(); ++at) {
-        if (is_close(tensor, expected.values, at) || is_within_budget(expected, tensor, at)) continue;
+        if (has_rounded_outputs_ ? is_rounding_of(expected, tensor, at)
+                                 : is_close(tensor, expected.values, at) || is_within_budget(expected, tensor, at))
+          continue;
         return disagreement(describe_element(output_names_[i], expected, tensor, at));
       }
     }

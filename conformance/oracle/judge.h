@@ -19,6 +19,7 @@ class Judge {
   const Case& judged() const { return case_; }
   // Typed for a data set. Null if the reference lacks one of its operators, or the case is invalid.
   const Graph* graph(size_t set = 0) const { return sets_.empty() ? nullptr : &sets_[set].graph; }
+  const std::string& why_no_oracle() const { return why_no_oracle_; }
   // For a case that is invalid on purpose. It has no outputs to judge.
   const std::optional<DueRefusal>& due_refusal() const { return due_refusal_; }
   // Whether even a right answer would be inconclusive.
@@ -46,6 +47,7 @@ class Judge {
   std::optional<DueRefusal> due_refusal_;
   Strings output_names_;
   bool has_independent_operands_ = false;
+  bool has_rounded_outputs_ = false;
   std::vector<Set> sets_;
   std::string why_no_oracle_;
 };

@@ -62,7 +62,7 @@ class Evaluation {
           node.feeds_other_layers = true;
           continue;
         }
-        node.exposed[i] = true;
+        node.exposed[i] = assumptions_.steps_from_outputs;
         if (!assumptions_.observed.empty()) node.observed[i] = &assumptions_.observed[output->second];
       }
     }

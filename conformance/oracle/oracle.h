@@ -12,6 +12,7 @@ struct Assumptions {
   ConventionSet alternatives;
   // The backend's outputs, of the right types, for recurrent layers to be checked step by step.
   std::span<const Tensor> observed;
+  bool steps_from_outputs = true;  // Otherwise recurrent layers keep their states unrounded.
 };
 
 struct Expectation {

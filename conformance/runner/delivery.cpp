@@ -20,10 +20,17 @@ bool is_standard(const Graph& graph) {
 
 Delivery deliver(const Judge& judge, size_t set, const Target& target) {
   const Graph* typed = judge.graph(set);
-  if (typed == nullptr || is_standard(*typed)) return {};
+  const std::optional<int64_t> opset = target.spec.opset;
+  if (typed == nullptr && opset) {
+    throw Unsupported(Why::op, text("it cannot be rewritten at opset {}: {}", *opset, judge.why_no_oracle()));
+  }
+  if (typed == nullptr || (!opset && is_standard(*typed))) return {};
   Graph graph = *typed;
-  if (!expand_to_standard(graph, target.info.native_ops)) return {};
-  return {.rewritten = serialize_model(export_graph(graph)), .expanded = true};
+  const bool expanded = expand_to_standard(graph, target.info.native_ops);
+  if (!expanded && !opset) return {};
+  Model model = opset ? export_at_opset(graph, *opset) : export_graph(graph);
+  model.metadata = parse_model(judge.judged().onnx).metadata;
+  return {.rewritten = serialize_model(model), .expanded = expanded};
 }
 
 }  // namespace assay

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "conformance/case/case_folder.h"
+#include "conformance/suites/golden.h"
 #include "engine/base/limits.h"
 
 namespace assay {
@@ -36,6 +37,38 @@ Series suite_series(Suite suite, const Generator& generator, const Selection& se
   return {next, selection.cases.value_or(default_case_count(suite, generator)), true};
 }
 
+Series series_of(std::vector<Ticket> tickets) {
+  const int64_t count = std::ssize(tickets);
+  return {[all = std::move(tickets), index = size_t{0}]() mutable { return all[index++]; }, count};
+}
+
+Ticket golden_ticket(const std::string& op, const std::string& name) {
+  return {golden_id(op, name), [=] { return std::make_unique<Judge>(load_golden_case(op, name)); }};
+}
+
+void add_golden_series(const Selection& selection, std::vector<Series>& all) {
+  for (const auto& [op, names] : list_golden_cases()) {
+    if (!keeps(selection.ops, op)) continue;
+    std::vector<Ticket> tickets;
+    for (const std::string& name : names) {
+      if (std::ssize(tickets) == selection.cases) break;
+      if (selection.dtypes.empty() || keeps(selection.dtypes, load_golden_case(op, name).dtype)) {
+        tickets.push_back(golden_ticket(op, name));
+      }
+    }
+    all.push_back(series_of(std::move(tickets)));
+  }
+}
+
+Series single_golden_case(std::string_view id) {
+  for (const auto& [op, names] : list_golden_cases()) {
+    for (const std::string& name : names) {
+      if (equal_ignoring_case(golden_id(op, name), id)) return series_of({golden_ticket(op, name)});
+    }
+  }
+  throw BadInput(text("--case {}: there is no such golden case", id));
+}
+
 std::unique_ptr<Judge> open_file(const fs::path& model, uint64_t seed, const InputChoices& choices) {
   try {
     return std::make_unique<Judge>(load_case(model, seed, choices));
@@ -53,6 +86,10 @@ std::vector<Series> generated_series(const Selection& selection) {
   for (size_t i = 0; i < suite_names.size(); ++i) {
     const auto suite = static_cast<Suite>(i);
     if (!keeps(selection.suites, suite)) continue;
+    if (suite == Suite::golden) {
+      add_golden_series(selection, all);
+      continue;
+    }
     for (const Generator& generator : generators()) {
       if (keeps(selection.ops, generator.op) && keeps_any(selection.dtypes, suite_dtypes(suite, generator).members())) {
         all.push_back(suite_series(suite, generator, selection));
@@ -67,6 +104,7 @@ Series single_case(std::string_view id, uint64_t seed) {
   const size_t last = id.rfind('/');
   const auto* const suite = std::ranges::find(suite_names, lower_case(id.substr(0, first)));
   CaseKey key{seed, static_cast<Suite>(suite - suite_names.begin())};
+  if (key.suite == Suite::golden) return single_golden_case(id);
   if (first != last) key.generator = find_generator(id.substr(first + 1, last - first - 1));
   const auto [end, error] = std::from_chars(id.begin() + (last + 1), id.end(), key.index);
   if (suite == suite_names.end() || key.generator == nullptr || error != std::errc{} || end != id.end() ||
@@ -83,8 +121,7 @@ Series file_series(const std::vector<fs::path>& models, const Selection& selecti
     if (!keeps_any(selection.ops, loaded.ops) || !keeps(selection.dtypes, loaded.dtype)) continue;
     tickets.push_back({loaded.id, [=, seed = selection.seed] { return open_file(model, seed, choices); }});
   }
-  const int64_t count = std::ssize(tickets);
-  return {[all = std::move(tickets), index = size_t{0}]() mutable { return all[index++]; }, count};
+  return series_of(std::move(tickets));
 }
 
 }  // namespace assay

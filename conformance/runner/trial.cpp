@@ -128,6 +128,8 @@ class Attempt {
 };
 
 Verdict try_invalid_case(const Judge& judge, Target& target) {
+  // Sent as it is, it might be refused for its opset alone.
+  if (target.spec.opset) return unsupported(Why::op, "an invalid case cannot be rewritten at another opset");
   const bool is_builtin = find_spec_form(target.spec.name) == nullptr;
   bool is_prepared = false;
   try {

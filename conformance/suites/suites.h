@@ -9,8 +9,9 @@
 
 namespace assay {
 
-enum class Suite { layer, graph, invalid };
-inline constexpr std::array<std::string_view, 3> suite_names{"layer", "graph", "invalid"};
+// All but `golden` are generated.
+enum class Suite { layer, graph, invalid, golden };
+inline constexpr std::array<std::string_view, 4> suite_names{"layer", "graph", "invalid", "golden"};
 
 // A generated case is a function of this alone.
 struct CaseKey {

@@ -1,9 +1,11 @@
 #include "engine/model/export.h"
 
+#include <algorithm>
 #include <set>
 
 #include "engine/graph/order.h"
 #include "engine/model/functions.h"
+#include "engine/model/opsets.h"
 #include "engine/ops/boundary.h"
 #include "engine/ops/custom.h"
 
@@ -12,10 +14,11 @@ namespace {
 
 class Exporter {
  public:
-  Exporter(const Graph& graph, Operator::Listing listing) : graph_(graph), listing_(listing) {}
+  Exporter(const Graph& graph, Operator::Listing listing, int64_t opset)
+      : graph_(graph), listing_(listing), opset_(opset) {}
 
   Model run() && {
-    model_.opsets[""] = canonical_opset;
+    model_.opsets[""] = opset_;
     for (const LayerId id : graph_.inputs()) {
       model_.inputs.push_back({name_for({id, 0}, graph_.layer(id).name), graph_.tensor({id, 0}).declared});
     }
@@ -71,6 +74,9 @@ class Exporter {
       while (!names->empty() && names->back().empty()) names->pop_back();
     }
     if (const auto* custom = layer.op.as<ops::Custom>()) describe_custom(*custom, node);
+    rewrite_for_opset(graph_, layer, opset_, node, [&](const Ints& list) {
+      return model_.initializers.emplace_back(Model::Initializer{take_name(""), Tensor::list(list)}).name;
+    });
     model_.nodes.push_back(std::move(node));
   }
 
@@ -100,14 +106,33 @@ class Exporter {
 
   const Graph& graph_;
   Operator::Listing listing_;
+  int64_t opset_;
   Model model_;
   std::map<OutputSlot, std::string> names_;
   std::set<std::string> taken_;
   size_t clashes_ = 0;
 };
 
+OpsetNeed greatest_need(const Graph& graph) {
+  OpsetNeed greatest;
+  for (const LayerId id : graph.layers()) {
+    OpsetNeed need = opset_need(graph, graph.layer(id));
+    if (need.opset > greatest.opset) greatest = std::move(need);
+  }
+  return greatest;
+}
+
 }  // namespace
 
-Model export_graph(const Graph& graph, Operator::Listing attributes) { return Exporter(graph, attributes).run(); }
+Model export_graph(const Graph& graph, Operator::Listing attributes) {
+  return Exporter(graph, attributes, std::max(canonical_opset, greatest_need(graph).opset)).run();
+}
+
+Model export_at_opset(const Graph& graph, int64_t opset) {
+  if (const OpsetNeed need = greatest_need(graph); need.opset > opset) {
+    throw Unsupported(Why::op, text("{} needs opset {}, and opset {} was asked for", need.cause, need.opset, opset));
+  }
+  return Exporter(graph, Operator::Listing::file, opset).run();
+}
 
 }  // namespace assay

@@ -6,6 +6,7 @@
 #include "engine/graph/builder.h"
 #include "engine/model/functions.h"
 #include "engine/model/old_forms.h"
+#include "engine/model/opsets.h"
 #include "engine/ops/boundary.h"
 #include "engine/ops/catalog.h"
 #include "engine/ops/custom.h"
@@ -16,6 +17,20 @@ namespace {
 // Trailing empty names say nothing.
 size_t named_count(const Strings& names) {
   return names.rend() - std::find_if(names.rbegin(), names.rend(), [](const auto& name) { return !name.empty(); });
+}
+
+std::string why_unknown(const Model::Node& node) {
+  const auto mentions = [&](std::string_view word) { return node.op_type.find(word) != std::string::npos; };
+  const char* needed = nullptr;
+  if (node.domain.ends_with(".training")) {
+    needed = "training";
+  } else if (node.domain == onnx_domain && (mentions("Sequence") || mentions("Optional"))) {
+    needed = "sequences and optionals";
+  } else if (node.domain == onnx_domain && (mentions("String") || mentions("Regex"))) {
+    needed = "strings";
+  }
+  if (needed != nullptr) return text("{} is for {}, which Assay does not support", node.op_type, needed);
+  return text("the operator {}{}{} is not implemented", node.domain, node.domain.empty() ? "" : ".", node.op_type);
 }
 
 using NodeTest = std::function<bool(const Model::Node&)>;
@@ -63,6 +78,10 @@ class Importer {
       throw Unsupported(Why::op, text("{} is supported from opset {}, and the model has opset {}", node.op_type,
                                       schema.oldest_opset, found->second));
     }
+    if (node.domain == onnx_domain && found->second > newest_opset) {
+      throw Unsupported(
+          Why::op, text("the model has opset {}, and the newest that Assay knows is {}", found->second, newest_opset));
+    }
     return found->second;
   }
 
@@ -77,10 +96,7 @@ class Importer {
   LayerId add_layer(const Model::Node& node) {
     const Operator* known = find_operator(node.domain, node.op_type);
     if (known == nullptr && is_custom_(node)) return add_custom_layer(node);
-    if (known == nullptr) {
-      throw Unsupported(Why::op, text("the operator {}{}{} is not implemented", node.domain,
-                                      node.domain.empty() ? "" : ".", node.op_type));
-    }
+    if (known == nullptr) throw Unsupported(Why::op, why_unknown(node));
     const Schema& schema = known->schema();
     const std::string label = node.name.empty() ? node.op_type : text("{} '{}'", node.op_type, node.name);
     OldNode form{opset_of(node, schema), node.attributes, named_count(node.inputs), named_count(node.outputs)};
@@ -100,6 +116,9 @@ class Importer {
     for (size_t i = 0; i < form.output_count; ++i) {
       if (!node.outputs[i].empty()) define(node.outputs[i], {id, i});
     }
+    for (size_t i = form.output_count; i < node.outputs.size(); ++i) {
+      dropped_[node.outputs[i]] = text("output {} of {} is unsupported at opset {}", i, node.op_type, form.opset);
+    }
     return id;
   }
 
@@ -108,6 +127,7 @@ class Importer {
       if (names[i].empty()) continue;
       const auto found = tensors_.find(names[i]);
       if (found == tensors_.end()) {
+        if (dropped_.contains(names[i])) throw Unsupported(Why::op, dropped_.at(names[i]));
         throw InvalidGraph("graph.name_defined",
                            text("{} reads the tensor '{}', which nothing defines", graph_.layer(id).label(), names[i]));
       }
@@ -120,6 +140,7 @@ class Importer {
   Graph graph_;
   GraphBuilder builder_{graph_};
   std::unordered_map<std::string, OutputSlot> tensors_;
+  std::map<std::string, std::string> dropped_;  // Outputs that an upgrade has left out, each with the refusal.
 };
 
 }  // namespace

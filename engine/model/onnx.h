@@ -20,6 +20,9 @@ std::string serialize_tensor(const Tensor& tensor, std::string_view name);
 // The operator types in a model, each once and sorted. This works on unsupported models too.
 Strings list_op_types(std::string_view model_bytes);
 
+// A model's file, with the tensors that it keeps in other files of its folder put back, so that the bytes stand alone.
+std::string read_model_bytes(const std::filesystem::path& path);
+
 // As above, with the path in every BadInput.
 Model load_model(const std::filesystem::path& path);
 Tensor load_tensor(const std::filesystem::path& path, std::optional<DType> declared = std::nullopt);

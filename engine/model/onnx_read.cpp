@@ -9,6 +9,7 @@
 #include "engine/base/error.h"
 #include "engine/base/file.h"
 #include "engine/base/limits.h"
+#include "engine/model/external_data.h"
 #include "engine/model/newer_fields.h"
 #include "engine/model/onnx.h"
 #include "engine/model/partial.h"
@@ -94,7 +95,7 @@ Tensor read_tensor(const onnx::TensorProto& proto) {
   const std::string& name = proto.name();
   const TensorType type = read_tensor_type(read_dtype(proto.data_type(), name), proto.dims(), name);
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
-    throw Unsupported(Why::other, text("tensor '{}' has external data", name));
+    throw Unsupported(Why::other, text("tensor '{}' has external data, which only a model's file may have", name));
   }
   if (proto.has_raw_data()) {
     if (proto.raw_data().size() != type.byte_size()) {
@@ -224,9 +225,59 @@ Model::Function read_function(const onnx::FunctionProto& proto) {
   return function;
 }
 
+using TensorProtos = std::vector<onnx::TensorProto*>;
+
+void list_tensors(onnx::SparseTensorProto& sparse, TensorProtos& tensors) {
+  tensors.insert(tensors.end(), {sparse.mutable_values(), sparse.mutable_indices()});
+}
+
+void list_tensors(google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes, TensorProtos& tensors) {
+  for (auto& node : nodes) {
+    for (auto& attribute : *node.mutable_attribute()) {
+      if (attribute.has_t()) tensors.push_back(attribute.mutable_t());
+      if (attribute.has_sparse_tensor()) list_tensors(*attribute.mutable_sparse_tensor(), tensors);
+    }
+  }
+}
+
+TensorProtos external_tensors(onnx::ModelProto& model) {
+  TensorProtos tensors;
+  onnx::GraphProto& graph = *model.mutable_graph();
+  for (auto& tensor : *graph.mutable_initializer()) tensors.push_back(&tensor);
+  for (auto& sparse : *graph.mutable_sparse_initializer()) list_tensors(sparse, tensors);
+  list_tensors(*graph.mutable_node(), tensors);
+  for (auto& function : *model.mutable_functions()) list_tensors(*function.mutable_node(), tensors);
+  std::erase_if(tensors, [](const auto* tensor) { return tensor->data_location() != onnx::TensorProto::EXTERNAL; });
+  return tensors;
+}
+
+// Nothing if the model has no external data.
+std::optional<std::string> with_external_data(std::string_view bytes, const std::filesystem::path& folder) {
+  // Most models need not be parsed for this.
+  if (bytes.find("location") == bytes.npos) return std::nullopt;
+  onnx::ModelProto model = parse_whole_model(bytes);
+  const TensorProtos tensors = external_tensors(model);
+  if (tensors.empty()) return std::nullopt;
+
+  std::vector<ExternalData> parts;
+  uint64_t size = bytes.size();
+  for (const onnx::TensorProto* tensor : tensors) {
+    std::map<std::string, std::string> entries;
+    for (const auto& entry : tensor->external_data()) entries[entry.key()] = entry.value();
+    size += parts.emplace_back(ExternalData::locate(folder, tensor->name(), entries)).length;
+    require_within(Limit::file, "the model with its external data", size);
+    if (size > INT_MAX) throw BadInput("with its external data the model is past the 2 GB that protobuf can hold");
+  }
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    tensors[i]->set_raw_data(parts[i].read());
+    tensors[i]->clear_external_data();
+    tensors[i]->clear_data_location();
+  }
+  return model.SerializeAsString();
+}
+
 template <class Parse>
-auto load(const std::filesystem::path& path, Parse parse_bytes) {
-  const std::string bytes = read_file(path);
+auto naming(const std::filesystem::path& path, const std::string& bytes, Parse parse_bytes) {
   try {
     return parse_bytes(bytes);
   } catch (const BadInput& error) {
@@ -313,10 +364,17 @@ Strings list_op_types(std::string_view model_bytes) {
   return {types.begin(), types.end()};
 }
 
-Model load_model(const std::filesystem::path& path) { return load(path, parse_model); }
+std::string read_model_bytes(const std::filesystem::path& path) {
+  std::string bytes = read_file(path);
+  const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
+  auto whole = naming(path, bytes, [&](std::string_view read) { return with_external_data(read, folder); });
+  return std::move(whole ? *whole : bytes);
+}
+
+Model load_model(const std::filesystem::path& path) { return naming(path, read_model_bytes(path), parse_model); }
 
 Tensor load_tensor(const std::filesystem::path& path, std::optional<DType> declared) {
-  return load(path, [&](std::string_view bytes) { return parse_tensor(bytes, declared); });
+  return naming(path, read_file(path), [&](std::string_view bytes) { return parse_tensor(bytes, declared); });
 }
 
 }  // namespace assay

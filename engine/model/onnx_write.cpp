@@ -16,7 +16,8 @@ int64_t ir_version_for(int64_t opset) {
   if (opset <= 14) return 7;
   if (opset <= 18) return 8;
   if (opset <= 20) return 9;
-  return opset <= 22 ? 10 : 11;
+  if (opset <= 22) return 10;
+  return std::min<int64_t>(opset, 25) - 12;  // 11 came with opset 23, 12 with 24, and 13 with 25.
 }
 
 int64_t ir_version_for(const Model::Function& function) {

@@ -13,6 +13,10 @@ constexpr Rule source_exists{"source_exists", "Only constant mode pads an axis t
 
 constexpr std::array<std::string_view, 4> mode_names{"constant", "reflect", "edge", "wrap"};
 
+void upgrade_pad(OldNode& node) {
+  if (node.opset < 11) node.move_to_input(node.opset < 2 ? "paddings" : "pads", Pad::pads);
+}
+
 Ints padded_axes(const Operands& inputs) {
   const size_t rank = inputs.rank(Pad::data);
   return inputs.has(Pad::axes) ? checked_axes(inputs.integers(Pad::axes), rank) : identity_permutation(rank);
@@ -23,14 +27,14 @@ Ints padded_axes(const Operands& inputs) {
 const Schema& Pad::schema() const {
   static const Schema schema{.name = "Pad",
                              .rule_prefix = "pad",
-                             .oldest_opset = 11,
                              .inputs = {{"data", dtypes::all},
                                         Port{"pads", {DType::i64}}.decides_shape(),
                                         Port{"constant_value"}.optional(),
                                         Port{"axes", dtypes::indices}.optional().decides_shape()},
                              .outputs = {{"output"}},
                              .rules = {rules::rank, rules::axis_range, rules::axes_distinct, rules::scalar, pads_length,
-                                       crop_fits, source_exists}};
+                                       crop_fits, source_exists},
+.upgrade = upgrade_pad};
   return schema;
 }
 

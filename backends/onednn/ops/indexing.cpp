@@ -48,7 +48,8 @@ void plan_scatter(const ops::Scatter& op, const Node& node, Program& program) {
   constexpr std::array algorithms{Algorithm::binary_add, Algorithm::binary_mul, Algorithm::binary_max,
                                   Algorithm::binary_min};
   const bool reduces = op.reduction != ops::Scatter::Reduction::none;
-  const bool compares = op.reduction == ops::Scatter::Reduction::larger || op.reduction == ops::Scatter::Reduction::smaller;
+  const bool compares =
+      op.reduction == ops::Scatter::Reduction::larger || op.reduction == ops::Scatter::Reduction::smaller;
   const auto operand = [&](size_t port) {
     if (!reduces) return program.input(port);
     return compares ? program.comparable_input(port) : program.real_input(port);

@@ -51,7 +51,7 @@ int reduction_of(ops::Scatter::Reduction reduction, DType dtype) {
   static_assert(static_cast<int>(ops::Scatter::Reduction::smaller) == SCATTER_MIN);
   // A sum of bools must stay a bool.
   return dtype == DType::boolean && reduction == ops::Scatter::Reduction::plus ? SCATTER_MAX
-                                                                              : static_cast<int>(reduction);
+                                                                               : static_cast<int>(reduction);
 }
 
 Launch reducing_by_index(const ops::Scatter& op, const ops::Indexing& indexing, const Node& node) {

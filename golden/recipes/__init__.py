@@ -1,0 +1,1 @@
+"""What each golden case computes, and with which framework."""
