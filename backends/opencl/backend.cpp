@@ -1,6 +1,6 @@
 #include "backends/opencl/backend.h"
 
-#include "backends/opencl/opencl.h"
+#include "backends/opencl/custom/host.h"
 #include "backends/opencl/ops/planners.h"
 #include "engine/base/version.h"
 
@@ -45,9 +45,18 @@ Schedule schedule_of(const Node& node, const DeviceTraits& device) {
   return schedule;
 }
 
-class OpenClBackend final : public Backend {
+void require_small(const Node& node, int64_t most) {
+  int64_t elements = 0;
+  for (size_t i = 0; i < node.inputs.size(); ++i) elements += node.inputs.has(i) ? node.inputs.type(i).size() : 0;
+  for (const auto& output : node.outputs) elements += output ? output->size() : 0;
+  if (elements <= most) return;
+  throw Unsupported(Why::shape, text("too large to simulate: over {} elements, which elements= can raise", most));
+}
+
+class OpenClBackend final : public Backend, public Host {
  public:
-  explicit OpenClBackend(std::shared_ptr<Device> device) : device_(std::move(device)) {}
+  OpenClBackend(std::shared_ptr<Device> device, const Options& options)
+      : Host(device, options), device_(std::move(device)), most_simulated_(options.most_simulated_elements) {}
 
   std::string name() const override { return "opencl"; }
 
@@ -58,6 +67,8 @@ class OpenClBackend final : public Backend {
 
   Plan plan(const Node& node) const override {
     try {
+      if (device_->traits().is_simulator) require_small(node, most_simulated_);
+      if (node.op.is<ops::Custom>()) return custom_recipe(node);
       const auto schedule = std::make_shared<const Schedule>(schedule_of(node, device_->traits()));
       return Recipe{schedule->implementation, [device = device_, schedule] { return device->compile(schedule); }};
     } catch (const Unsupported& refusal) {
@@ -71,14 +82,17 @@ class OpenClBackend final : public Backend {
 
  private:
   std::shared_ptr<Device> device_;
+  int64_t most_simulated_;
 };
 
 }  // namespace
 
-std::shared_ptr<Backend> backend_on(std::shared_ptr<Device> device) {
-  return std::make_shared<OpenClBackend>(std::move(device));
+std::shared_ptr<Backend> backend_on(std::shared_ptr<Device> device, const Options& options) {
+  return std::make_shared<OpenClBackend>(std::move(device), options);
 }
 
-std::shared_ptr<Backend> make_backend(const Options& options) { return backend_on(open_device(options.device)); }
+std::shared_ptr<Backend> make_backend(const Options& options) {
+  return backend_on(open_device(options.device), options);
+}
 
 }  // namespace assay::opencl

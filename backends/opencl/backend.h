@@ -1,10 +1,10 @@
 #pragma once
 
 #include "backends/opencl/device/device.h"
-#include "engine/backend/backend.h"
+#include "backends/opencl/opencl.h"
 
 namespace assay::opencl {
 
-std::shared_ptr<Backend> backend_on(std::shared_ptr<Device> device);
+std::shared_ptr<Backend> backend_on(std::shared_ptr<Device> device, const Options& options = {});
 
 }  // namespace assay::opencl

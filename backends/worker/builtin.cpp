@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdio>
 #include <sstream>
 
 #include "backends/reference/reference.h"
@@ -13,6 +14,7 @@
 #include "backends/onednn/onednn.h"
 #endif
 #ifdef ASSAY_HAS_OPENCL
+#include "backends/opencl/custom/config/layer_file.h"
 #include "backends/opencl/opencl.h"
 #endif
 
@@ -22,9 +24,10 @@ namespace {
 struct Entry {
   std::string name;
   std::vector<std::string> options;
-  std::string packages;                                            // What a build needs in order to have it.
-  std::shared_ptr<Backend> (*make)(const BackendSpec&) = nullptr;  // Null if this build lacks it.
-  std::vector<std::string> (*list_devices)() = nullptr;            // Null if it runs on the host.
+  std::string packages;  // What a build needs in order to have it.
+  std::shared_ptr<Backend> (*make)(const BackendSpec&,
+                                   const SessionOptions&) = nullptr;  // Null if this build lacks it.
+  std::vector<std::string> (*list_devices)() = nullptr;               // Null if it runs on the host.
   std::string driver_advice;
 
   std::string build_advice() const { return text("this build lacks it: install {} and build again", packages); }
@@ -45,23 +48,43 @@ struct Entry {
 }
 
 Entry reference_entry() {
-  return {.name = "reference", .make = [](const BackendSpec&) { return reference::make_backend(); }};
+  return {.name = "reference",
+          .make = [](const BackendSpec&, const SessionOptions&) { return reference::make_backend(); }};
 }
 
 Entry onednn_entry() {
   Entry entry{.name = "onednn", .options = {"isa", "threads"}, .packages = "libdnnl-dev"};
 #ifdef ASSAY_HAS_ONEDNN
-  entry.make = [](const BackendSpec& spec) {
+  entry.make = [](const BackendSpec& spec, const SessionOptions&) {
     return onednn::make_backend({.isa = option(spec, "isa"), .threads = number_option(spec, "threads")});
   };
 #endif
   return entry;
 }
 
-Entry opencl_entry() {
-  Entry entry{.name = "opencl", .options = {"device"}, .packages = "ocl-icd-opencl-dev and opencl-clhpp-headers"};
 #ifdef ASSAY_HAS_OPENCL
-  entry.make = [](const BackendSpec& spec) { return opencl::make_backend({.device = option(spec, "device")}); };
+std::shared_ptr<Backend> make_opencl(const BackendSpec& spec, const SessionOptions& session) {
+  opencl::Options options{.device = option(spec, "device"), .guard = session.guard};
+  options.most_simulated_elements = number_option(spec, "elements").value_or(options.most_simulated_elements);
+  const std::string fallback = lower_case(option(spec, "fallback"));
+  if (!fallback.empty() && fallback != "on" && fallback != "off")
+    throw BadInput(text("fallback={}: expected on or off", fallback));
+  options.fall_back = fallback != "off";
+  if (const std::string path = option(spec, "layers"); !path.empty()) {
+    custom::LayerFile file = custom::load_layer_file(path);
+    for (const std::string& warning : file.warnings) std::fprintf(stderr, "warning: %s\n", warning.c_str());
+    options.layers = std::move(file.layers);
+  }
+  return opencl::make_backend(options);
+}
+#endif
+
+Entry opencl_entry() {
+  Entry entry{.name = "opencl",
+              .options = {"device", "elements", "layers", "fallback"},
+              .packages = "ocl-icd-opencl-dev and opencl-clhpp-headers"};
+#ifdef ASSAY_HAS_OPENCL
+  entry.make = make_opencl;
   entry.list_devices = opencl::list_devices;
   entry.driver_advice = "there is no OpenCL device: install pocl-opencl-icd, or your device's driver";
 #endif
@@ -116,7 +139,7 @@ SessionOptions session_options(const BackendSpec& spec, SessionOptions options) 
 OpenBackends open_with(const BackendSpec& spec, const SessionOptions& defaults) {
   OpenBackends opened{.options = session_options(spec, defaults)};
   adopt_worker_environment();
-  for (const Entry* entry : joined_entries(spec)) opened.backends.push_back(entry->make(spec));
+  for (const Entry* entry : joined_entries(spec)) opened.backends.push_back(entry->make(spec, opened.options));
   return opened;
 }
 

@@ -7,6 +7,8 @@
 
 #include "engine/base/limits.h"
 
+#include "engine/backend/custom_host.h"
+
 namespace assay::protocol {
 namespace {
 
@@ -121,6 +123,8 @@ json write_error(const std::exception_ptr& thrown) {
   } catch (const MemoryFault& error) {
     describe("memory-fault", error.what());
     entry["fault"] = name_of(error.kind());
+  } catch (const BadKernel& error) {
+    describe("bad-kernel", error.what());
   } catch (const std::exception& error) {
     describe("failure", error.what());
   } catch (...) {
@@ -133,6 +137,7 @@ std::exception_ptr read_error(const json& entry) {
   const auto kind = entry.at("kind").get<std::string>();
   const auto message = entry.at("message").get<std::string>();
   if (kind == "failure") return std::make_exception_ptr(DeviceError(message));
+  if (kind == "bad-kernel") return std::make_exception_ptr(BadKernel(message));
   if (kind == "invalid") return std::make_exception_ptr(InvalidGraph(entry.at("rule").get<std::string>(), message));
   if (kind == "unsupported") {
     return std::make_exception_ptr(Unsupported(member_named(entry.at("why"), Why::other), message));

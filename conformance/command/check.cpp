@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "conformance/command/check_setup.h"
+#include "conformance/command/layer_check.h"
 #include "conformance/command/layer_digest.h"
 #include "conformance/command/progress.h"
 #include "conformance/command/summary.h"
@@ -34,16 +35,22 @@ void say_result(const reports::Result& result) {
 }
 
 // Returns the seconds that it took.
-double run_cases(const CheckOptions& options, CasePlan& plan, Runner& runner, Recorder& recorder, LayerDigest& digest) {
+double run_cases(const CheckOptions& options, CasePlan& plan, Runner& runner, Recorder& recorder, LayerDigest& digest, Strings& remarks) {
   const bool is_single = plan.size() == 1;
   Progress progress(plan.size(), options.seconds);
+  const bool has_layer_file = checks_layer_file(options);
+  LayerWatch watch;
   const auto collect = [&](Checked checked) {
+    for (size_t i = 0; has_layer_file && i < checked.results.size(); ++i) watch.see(checked.results[i]);
     for (size_t i = 0; is_single && i < checked.results.size(); ++i) say_result(checked.results[i]);
     for (const reports::Result& result : checked.results) digest.add(result);
     recorder.record(std::move(checked));
     if (!is_single) progress.count_case(recorder.report().findings.size());
   };
-  runner.run(plan, collect, [&] { return interrupted || (options.seconds && progress.seconds() >= *options.seconds); });
+  runner.run(plan, collect, [&] {
+    return interrupted || watch.has_seen_hang() || (options.seconds && progress.seconds() >= *options.seconds);
+  });
+  remarks = watch.remarks();
   return progress.seconds();
 }
 
@@ -83,8 +90,9 @@ ExitStatus check_command(const CheckOptions& options) {
 
   LayerDigest digest(options.paths);
   double seconds = 0;
+  Strings remarks;
   try {
-    seconds = run_cases(options, setup.plan, runner, recorder, digest);
+    seconds = run_cases(options, setup.plan, runner, recorder, digest, remarks);
   } catch (const std::exception&) {
     recorder.finish(false);
     throw;
@@ -94,6 +102,7 @@ ExitStatus check_command(const CheckOptions& options) {
   const reports::Report& report = recorder.report();
   say_summary(report, setup.out);
   digest.say_all();
+  if (!remarks.empty()) say("\n" + join(remarks, "\n"));
   say(text("\n{} findings in {} cases, seed {}, {:.1f} s. Report: {}", report.findings.size(),
            report.backends.front().summary.total(), report.seed, seconds, (setup.out / "report.json").string()));
   return conclude(report);

@@ -5,6 +5,7 @@
 
 #include "conformance/case/drawn_inputs.h"
 #include "conformance/command/exit_status.h"
+#include "conformance/custom/layer_options.h"
 
 namespace assay {
 
@@ -26,6 +27,7 @@ struct CheckOptions {
   std::string case_id;
   bool in_process = false;
   InputChoices inputs;
+  LayerOptions layer;
 };
 
 ExitStatus check_command(const CheckOptions& options);

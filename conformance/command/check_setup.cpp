@@ -5,6 +5,7 @@
 
 #include "backends/worker/builtin.h"
 #include "conformance/case/case_folder.h"
+#include "conformance/command/layer_check.h"
 #include "conformance/command/names.h"
 #include "conformance/command/terminal.h"
 #include "conformance/models/layer_series.h"
@@ -122,8 +123,15 @@ CheckSetup set_up_check(const CheckOptions& options) {
   RunnerOptions runner{choose_backends(options.backends), options.jobs, choose_timeout(options), options.in_process};
 
   std::vector<fs::path> models;
-  for (const fs::path& path : options.paths) std::ranges::copy(find_models(path), std::back_inserter(models));
-  CasePlan plan(choose_series(options, models), parse_shard(options.shard), options.seconds.has_value());
+  std::vector<Series> series;
+  if (checks_layer_file(options)) {
+    series = set_up_layer_check(
+        options, select({.dtypes = options.dtypes, .seed = options.seed, .cases = options.cases}, {}), runner);
+  } else {
+    for (const fs::path& path : options.paths) std::ranges::copy(find_models(path), std::back_inserter(models));
+    series = choose_series(options, models);
+  }
+  CasePlan plan(std::move(series), parse_shard(options.shard), options.seconds.has_value());
 
   // One case is rerun to look into a report, which must then stay.
   const fs::path out = options.out.value_or(options.case_id.empty() ? "assay-out" : "assay-out/replay");

@@ -1,7 +1,9 @@
 #include "conformance/command/list.h"
 
+#include "backends/opencl/custom/config/layer_file.h"
 #include "backends/reference/conventions.h"
 #include "backends/worker/builtin.h"
+#include "conformance/command/layer_check.h"
 #include "conformance/command/names.h"
 #include "conformance/command/terminal.h"
 #include "engine/ops/catalog.h"
@@ -68,7 +70,13 @@ ExitStatus list_command(const Strings& topics) {
   const Strings names{"backends", "devices", "operators", "rules", "conventions"};
   constexpr std::array makers{backend_rows, device_rows, operator_rows, rule_rows, convention_rows};
   std::vector<size_t> chosen;
-  for (const std::string& topic : topics.empty() ? names : topics) chosen.push_back(find_name("topic", topic, names));
+  for (const std::string& topic : topics.empty() ? names : topics) {
+    if (custom::is_layer_file(topic)) {
+      list_layer_file(topic);
+    } else {
+      chosen.push_back(find_name("topic", topic, names));
+    }
+  }
   for (const size_t topic : chosen) {
     std::vector<Row> rows = makers[topic]();
     if (chosen.size() > 1) {

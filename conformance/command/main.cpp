@@ -58,7 +58,9 @@ void add_input_options(CLI::App& command, InputChoices& inputs) {
 void add_check_options(CLI::App& command, CheckOptions& options) {
   const CLI::Validator positive = CLI::Range(int64_t{1}, int64_t{1} << 40).description("");
   CLI::Option* paths =
-      command.add_option("PATH", options.paths, "ONNX test folders or models, in place of the generated suites")
+      command
+          .add_option("PATH", options.paths,
+                      "ONNX test folders, models or custom-layer XML, in place of the generated suites")
           ->type_name("");
   add_repeatable(command, "--backend", options.backends, "SPEC",
                  "What to check (default: every built-in backend); see `assay list backends`");
@@ -88,9 +90,23 @@ void add_check_options(CLI::App& command, CheckOptions& options) {
   add_limits(command);
 }
 
+void add_layer_options(CLI::App& command, LayerOptions& options) {
+  const std::string group = "For a file of custom layers (--dim also takes SYMBOL=LOW:HIGH[:STEP])";
+  command.add_option("--reference", options.reference, "A model of standard operators that computes the layer")
+      ->type_name("MODEL.onnx")
+      ->group(group);
+  add_repeatable(command, "--layer", options.layers, "NAME", "Only this layer")->group(group);
+  add_repeatable(command, "--param", options.parameters, "NAME=VALUE", "A parameter: a number, a list or text")
+      ->group(group);
+  add_repeatable(command, "--shape", options.shapes, "TENSOR=[TYPE:]EXTENTS",
+                 "Without a reference, as in output0=B,F*4,Y/2,X/2")
+      ->group(group);
+}
+
 void add_check(CLI::App& app, CheckOptions& options, ExitStatus& status) {
   CLI::App& command = *app.add_subcommand("check", "Check backends against the oracle");
   add_check_options(command, options);
+  add_layer_options(command, options.layer);
   command.footer(
       "Examples:\n"
       "  assay check --backend onnxruntime --op LSTM --time 1m\n"
@@ -119,7 +135,7 @@ void add_run(CLI::App& app, RunOptions& options, ExitStatus& status) {
 
 void add_list(CLI::App& app, Strings& topics, ExitStatus& status) {
   CLI::App& command = *app.add_subcommand("list", "List backends, devices, operators, rules and conventions");
-  command.add_option("TOPIC", topics, "Only these of them")->type_name("");
+  command.add_option("TOPIC", topics, "Only these of them; or a file of custom layers (.xml)")->type_name("");
   command.callback([&] { status = list_command(topics); });
 }
 

@@ -9,6 +9,7 @@
 #include "engine/model/import.h"
 #include "engine/model/npy.h"
 #include "engine/model/onnx.h"
+#include "engine/passes/custom_layers.h"
 #include "engine/session/session.h"
 
 namespace assay {
@@ -59,7 +60,7 @@ void say_profile(const Profile& profile, bool detailed) {
 void run_model(const RunOptions& options, const OpenBackends& opened, const Model& model) {
   Random random(options.seed);
   const Tensors inputs = make_inputs(model, options.inputs, random);
-  Graph graph = import_model(model);
+  Graph graph = import_model(model, [&](std::string_view type) { return is_served(opened.backends, type); });
   Session session(graph, opened.backends, reference::evaluate, opened.options);
   const Tensors outputs = session.run(inputs);
 

@@ -11,6 +11,7 @@ namespace {
 Generators list_generators() {
   Generators all;
   for (const auto family : {
+           custom_generators,
            elementwise_generators,
            indexing_generators,
            join_generators,

@@ -20,7 +20,7 @@ struct Generator {
 };
 using Generators = std::vector<Generator>;
 
-// One for each operator in the catalog, ordered by name.
+// One for each operator in the catalog and each example of a custom layer, ordered by name.
 const Generators& generators();
 // In any letter case. Null if there is none.
 const Generator* find_generator(std::string_view op);

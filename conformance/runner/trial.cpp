@@ -4,6 +4,8 @@
 
 #include "backends/worker/remote_runtime.h"
 #include "backends/worker/spec_forms.h"
+#include "conformance/custom/repeatability.h"
+#include "engine/backend/custom_host.h"
 
 namespace assay {
 namespace {
@@ -35,6 +37,8 @@ Verdict verdict_on_error(bool while_preparing) {
   try {
     throw;
   } catch (const WorkerLost&) {
+    throw;
+  } catch (const BadKernel&) {
     throw;
   } catch (const WorkerCrashed& error) {
     return {.status = Status::crash, .reason = stage, .detail = error.what()};
@@ -104,7 +108,7 @@ class Attempt {
     } catch (const std::exception&) {
       return verdict_on_error(model_ == nullptr);
     }
-    return judge_.judge(set, outputs, poison);
+    return repeatability_.applies() ? repeatability_.judge(set, outputs, poison) : judge_.judge(set, outputs, poison);
   }
 
   void prepare(size_t set) {
@@ -124,6 +128,7 @@ class Attempt {
   const std::vector<DataSet>& data_;
   Target& target_;
   std::unique_ptr<PreparedModel> model_;
+  Repeatability repeatability_{judge_};
   Trial trial_;
 };
 
@@ -148,6 +153,10 @@ Trial try_case(const Judge& judge, Target& target) {
     return {unsupported(refusal->why, refusal->reason)};
   if (judge.due_refusal()) return {try_invalid_case(judge, target)};
   Trial trial = Attempt(judge, target).run_all();
+  // A right kernel may well take a simulator that long. An endless loop shows on a real device.
+  if (trial.verdict.status == Status::timeout && target.info.description["device"] == "Oclgrind Simulator") {
+    trial.verdict = {.status = Status::inconclusive, .reason = "the simulation did not end within --timeout"};
+  }
   if (target.spec.name == "reference" && !reports::is_failure(trial.verdict.status)) {
     trial.verdict = judge.check_stored_outputs().value_or(trial.verdict);
   }

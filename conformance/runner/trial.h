@@ -11,7 +11,7 @@ struct Trial {
 };
 
 // Prepares the case on the target, runs every data set, and judges the outputs. Whatever the runtime does becomes a
-// verdict, but for WorkerLost, which is no case's fault.
+// verdict, but for WorkerLost and BadKernel, which are no case's fault.
 Trial try_case(const Judge& judge, Target& target);
 
 }  // namespace assay

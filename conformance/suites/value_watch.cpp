@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "conformance/oracle/budget_call.h"
+#include "conformance/oracle/oracle.h"
 #include "engine/ops/boundary.h"
+#include "engine/ops/custom.h"
 
 namespace assay {
 namespace {
@@ -24,6 +25,13 @@ bool is_meaningful(const Expected& expected) {
   const double loosest = size_of(values.dtype()) == 2 ? scale / 16 : scale / 1024;
   const auto is_loose = [&](const reference::Budget& budget) { return !(budget.tolerance <= loosest); };
   return std::count_if(expected.budgets.begin(), expected.budgets.end(), is_loose) * 20 <= values.size();
+}
+
+// From the inputs' values alone, so its budgets are somewhat narrower than those of the finished case.
+std::vector<Expected> expect_reference(const ops::Custom& op, const std::vector<const Expected*>& inputs) {
+  Tensors values;
+  for (const Expected* input : inputs) values.push_back(input->values);
+  return expect(*op.body, values).outputs;
 }
 
 bool is_node(const Operator& op) {
@@ -62,7 +70,9 @@ bool ValueWatch::evaluate(const Layer& layer) {
   std::vector<const Expected*> inputs;
   for (const OutputSlot source : layer.sources()) inputs.push_back(source ? &expected_.at(source) : nullptr);
   const NodeAssumptions assumptions{.feeds_other_layers = true, .exposed = std::vector<bool>(layer.output_count())};
-  std::vector<Expected> outputs = expect_node(node, inputs, assumptions).outputs;
+  const auto* custom = layer.op.as<ops::Custom>();
+  std::vector<Expected> outputs =
+      custom != nullptr ? expect_reference(*custom, inputs) : expect_node(node, inputs, assumptions).outputs;
   if (!std::all_of(outputs.begin(), outputs.end(), is_meaningful)) return false;
   for (size_t i = 0; i < outputs.size(); ++i) expected_[{layer.id(), i}] = std::move(outputs[i]);
   return true;

@@ -4,9 +4,16 @@
 #include <string_view>
 
 #include "engine/backend/backend.h"
+#include "engine/base/error.h"
 #include "engine/ops/custom.h"
 
 namespace assay {
+
+// A user's kernel does not compile, or does not fit its description. That is no case's fault, and ends a check.
+class BadKernel : public BadInput {
+ public:
+  using BadInput::BadInput;
+};
 
 // What a Backend also is if it runs its users' kernels. Their nodes reach plan() as ops::Custom.
 class CustomHost {

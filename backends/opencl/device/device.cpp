@@ -1,9 +1,10 @@
 #include "backends/opencl/device/device.h"
 
-#include <map>
-
 #include "backends/opencl/device/choice.h"
+#include "backends/opencl/device/context.h"
 #include "backends/opencl/device/memory.h"
+#include "backends/opencl/device/scratch.h"
+#include "backends/opencl/device/simulator.h"
 #include "backends/opencl/opencl.h"
 
 namespace assay::opencl {
@@ -33,10 +34,15 @@ DeviceTraits traits_of(const cl::Device& device) {
           .driver = text("{} {}", platform_name, device.getInfo<CL_DRIVER_VERSION>()),
           .is_cpu = type == CL_DEVICE_TYPE_CPU,
           .is_gpu = type == CL_DEVICE_TYPE_GPU,
+          .is_simulator = platform_name == "Oclgrind",
+          .has_f16 = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp16") != std::string::npos,
           .has_f64 = device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0,
           .rounds_division_correctly =
               (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
-          .group_side = has_wide_groups ? 16 : 8};
+          .group_side = has_wide_groups ? 16 : 8,
+          .largest_group = static_cast<int64_t>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
+          .largest_group_sides = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>(),
+          .local_memory = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()};
 }
 
 std::vector<DeviceTraits> traits_of(const std::vector<cl::Device>& devices) {
@@ -46,41 +52,22 @@ std::vector<DeviceTraits> traits_of(const std::vector<cl::Device>& devices) {
   return traits;
 }
 
-// A schedule with its kernel functions and scratch buffers.
+// A schedule with its kernel functions and buffers.
 struct CompiledSchedule {
   cl::CommandQueue queue;
   std::shared_ptr<const Schedule> schedule;
-  std::vector<cl::Kernel> functions;  // One for each launch. Other layers share them, so each launch binds anew.
-  std::vector<std::shared_ptr<Buffer>> scratch;
+  std::vector<cl::Kernel> functions;  // One for each launch.
+  std::vector<Scratch> scratch;
+  std::vector<std::shared_ptr<Buffer>> constants;
 
   void operator()(const Buffers& buffers) {
+    for (Scratch& own : scratch) own.poison();
     for (size_t i = 0; i < functions.size(); ++i) {
       const Launch& launch = schedule->launches[i];
-      for (int count = 0; count < launch.repetitions; ++count) enqueue(launch, functions[i], buffers, count);
+      enqueue(queue, launch, functions[i],
+              [&](const Argument& argument) { return handle_of(buffer_for(argument, buffers)); });
+      for (const Scratch& own : scratch) own.check(launch.entry, "a temporary buffer");
     }
-  }
-
-  void enqueue(const Launch& launch, cl::Kernel& function, const Buffers& buffers, int count) const {
-    if (launch.items == 0) return;
-    for (cl_uint position = 0; position < launch.arguments.size(); ++position) {
-      const Argument& argument = launch.arguments[position];
-      if (argument.kind == Argument::Kind::repetition) {
-        check(function.setArg(position, count), "passing a repetition");
-      } else if (count == 0) {
-        check(bind(function, position, argument, buffers), "passing an argument");
-      }
-    }
-    const cl::NDRange global(ceil_div(launch.items, launch.group_size) * launch.group_size);
-    const cl_int status = queue.enqueueNDRangeKernel(function, cl::NullRange, global, cl::NDRange(launch.group_size));
-    if (status != CL_SUCCESS) check(status, "starting " + launch.entry);
-  }
-
-  cl_int bind(cl::Kernel& function, cl_uint position, const Argument& argument, const Buffers& buffers) const {
-    if (argument.kind == Argument::Kind::value) {
-      return function.setArg(position, argument.bytes.size(), argument.bytes.data());
-    }
-    cl_mem handle = handle_of(buffer_for(argument, buffers));
-    return function.setArg(position, sizeof(cl_mem), static_cast<const void*>(&handle));
   }
 
   const Buffer* buffer_for(const Argument& argument, const Buffers& buffers) const {
@@ -88,7 +75,8 @@ struct CompiledSchedule {
     switch (argument.kind) {
       case Argument::Kind::input: return index < buffers.inputs.size() ? buffers.inputs[index] : nullptr;
       case Argument::Kind::output: return index < buffers.outputs.size() ? buffers.outputs[index] : nullptr;
-      case Argument::Kind::scratch: return scratch[index].get();
+      case Argument::Kind::scratch: return &scratch[index].buffer();
+      case Argument::Kind::constant: return constants[index].get();
       default: return nullptr;
     }
   }
@@ -96,68 +84,55 @@ struct CompiledSchedule {
 
 class OpenDevice final : public Device {
  public:
-  explicit OpenDevice(const cl::Device& device)
-      : device_(device),
-        traits_(traits_of(device)),
-        context_(create<cl::Context>("opening " + traits_.name, device, nullptr, nullptr, nullptr)),
-        queue_(create<cl::CommandQueue>("making a queue", context_, device, cl_command_queue_properties{0})),
-        memory_(device_memory(queue_, traits_.is_cpu)) {}
-
-  // A driver may still be compiling a kernel in a thread of its own, which must not outlive the process's statics.
-  ~OpenDevice() override { queue_.finish(); }
+  OpenDevice(const cl::Device& device, const DeviceTraits& traits)
+      : traits_(traits), context_(device, traits), memory_(device_memory(context_.queue(), traits.is_cpu)) {}
 
   const DeviceTraits& traits() const override { return traits_; }
   std::shared_ptr<TensorFactory> memory() const override { return memory_; }
-  size_t programs_built() const override { return programs_.size(); }
-  void finish() override { check(queue_.finish(), "waiting for kernels"); }
+  size_t programs_built() const override { return context_.programs_built(); }
+  void finish() override { check(context_.queue().finish(), "waiting for kernels"); }
+
+  Signature signature(const Program& program, const std::string& entry) override {
+    return context_.signature(program, entry);
+  }
 
   Kernel compile(std::shared_ptr<const Schedule> schedule) override {
-    CompiledSchedule compiled{queue_, schedule};
-    for (const Launch& launch : schedule->launches) compiled.functions.push_back(function_for(launch));
-    for (const size_t size : schedule->scratch_sizes) compiled.scratch.push_back(memory_->allocate(size));
+    CompiledSchedule compiled{context_.queue(), schedule};
+    for (const Launch& launch : schedule->launches)
+      compiled.functions.push_back(context_.function(launch.program, launch.entry));
+    for (const size_t size : schedule->scratch_sizes)
+      compiled.scratch.emplace_back(*memory_, size, schedule->guards_scratch);
+    for (const Tensor& values : schedule->constants) {
+      compiled.constants.emplace_back(memory_->allocate(values.bytes().size()))->write(0, values.bytes());
+    }
     return compiled;
   }
 
+  void copy(const Buffer& from, size_t from_offset, Buffer& to, size_t to_offset, size_t count) override {
+    if (count == 0) return;
+    check(clEnqueueCopyBuffer(context_.queue()(), handle_of(&from), handle_of(&to), from_offset, to_offset, count, 0,
+                              nullptr, nullptr),
+          "copying between buffers");
+  }
+
  private:
-  struct BuiltProgram {
-    cl::Program program;
-    std::map<std::string, cl::Kernel> functions;
-  };
-
-  const cl::Kernel& function_for(const Launch& launch) {
-    if (!programs_.contains(launch.program)) programs_.emplace(launch.program, BuiltProgram{build(launch.program)});
-    BuiltProgram& built = programs_.at(launch.program);
-    cl::Kernel& function = built.functions[launch.entry];
-    if (function() == nullptr) {
-      function = create<cl::Kernel>("finding " + launch.entry, built.program, launch.entry.c_str());
-    }
-    return function;
-  }
-
-  cl::Program build(const Program& program) const {
-    auto built = create<cl::Program>("making a program", context_, source_of(program), false);
-    const std::string options = build_options(program, traits_);
-    const cl_int status = built.build(device_, options.c_str());
-    if (status != CL_SUCCESS) {
-      check(status, text("building {} with {}:\n{}", program.files.front(), options,
-                         built.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_)));
-    }
-    return built;
-  }
-
-  cl::Device device_;
   DeviceTraits traits_;
-  cl::Context context_;
-  cl::CommandQueue queue_;
+  Context context_;
   std::shared_ptr<TensorFactory> memory_;
-  std::map<Program, BuiltProgram> programs_;
 };
+
+cl::Device find_device(std::string_view wanted) {
+  if (equal_ignoring_case(wanted, "oclgrind")) return load_oclgrind();
+  const std::vector<cl::Device> devices = all_devices();
+  return devices.at(choose_device(traits_of(devices), wanted));
+}
 
 }  // namespace
 
 std::shared_ptr<Device> open_device(std::string_view wanted) {
-  const std::vector<cl::Device> devices = all_devices();
-  return std::make_shared<OpenDevice>(devices.at(choose_device(traits_of(devices), wanted)));
+  const cl::Device device = find_device(wanted);
+  const DeviceTraits traits = traits_of(device);
+  return traits.is_simulator ? open_simulator(device, traits) : std::make_shared<OpenDevice>(device, traits);
 }
 
 std::vector<std::string> list_devices() { return device_lines(traits_of(all_devices())); }

@@ -16,7 +16,14 @@ std::string type_options(DType dtype) {
 
 }  // namespace
 
+std::string line_mark(std::string_view file) {
+  std::string name;
+  for (const char letter : file) name += letter == '"' || letter == '\\' || letter == '\n' ? '_' : letter;
+  return text("#line 1 \"{}\"\n", name);
+}
+
 std::string source_of(const Program& program) {
+  if (program.is_users()) return program.users_source;
   std::vector<std::string_view> files{"arguments.h", "walk.cl"};
   if (program.dtype) files.insert(files.end(), {"types.cl", "activation.cl"});
   files.insert(files.end(), program.files.begin(), program.files.end());
@@ -27,7 +34,11 @@ std::string source_of(const Program& program) {
 }
 
 std::string build_options(const Program& program, const DeviceTraits& device) {
-  std::string options = text("-cl-std=CL1.2 -D GROUP_SIDE={}", device.group_side);
+  std::string options =
+      program.is_users() ? "-cl-kernel-arg-info" : text("-cl-std=CL1.2 -D GROUP_SIDE={}", device.group_side);
+  if (!program.users_options.empty()) options += " " + program.users_options;
+  // The check for uninitialised values needs unoptimised code, in which an inline function would have no definition.
+  if (device.is_simulator) options += " -cl-opt-disable -Dinline=";
   // OpenCL otherwise allows them 2.5 and 3 ulp, which is more than their error budgets.
   if (device.rounds_division_correctly) options += " -cl-fp32-correctly-rounded-divide-sqrt";
   if (program.dtype) options += type_options(*program.dtype);

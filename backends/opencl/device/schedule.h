@@ -8,12 +8,13 @@
 
 #include "backends/opencl/device/program.h"
 #include "backends/opencl/kernels/arguments.h"
+#include "engine/tensor/tensor.h"
 
 namespace assay::opencl {
 
 // One argument of a kernel function. A buffer that is absent or empty arrives as a null pointer.
 struct Argument {
-  enum class Kind { none, input, output, scratch, value, repetition };
+  enum class Kind { none, input, output, scratch, constant, local, value, repetition };
 
   Kind kind = Kind::none;
   size_t index = 0;
@@ -23,6 +24,7 @@ struct Argument {
 inline Argument no_buffer() { return {}; }
 inline Argument input(size_t port) { return {Argument::Kind::input, port}; }
 inline Argument output(size_t port = 0) { return {Argument::Kind::output, port}; }
+inline Argument local_memory(size_t byte_size) { return {Argument::Kind::local, byte_size}; }
 // An int that counts a launch's repetitions from 0.
 inline Argument repetition() { return {Argument::Kind::repetition}; }
 
@@ -42,6 +44,9 @@ struct Launch {
   // The same for every launch of an entry, since PoCL compiles it again for each size.
   int64_t group_size = GROUP_SIZE;
   int repetitions = 1;
+  // A custom layer's sizes, in place of `items` and `group_size`. Without local ones, the driver chooses.
+  Ints global;
+  Ints local;
 };
 
 // How a layer runs, as plain data: making one needs no device.
@@ -49,6 +54,13 @@ struct Schedule {
   std::string implementation;
   std::vector<Launch> launches;  // Each ends before the next starts.
   std::vector<size_t> scratch_sizes;
+  std::vector<Tensor> constants;
+  bool guards_scratch = false;
+
+  Argument constant(Tensor values) {
+    constants.push_back(std::move(values));
+    return {Argument::Kind::constant, constants.size() - 1};
+  }
 
   // A buffer of the layer's own. What it holds when a run starts is undefined.
   Argument scratch(size_t byte_size) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 namespace assay::opencl {
 
@@ -13,10 +15,15 @@ struct DeviceTraits {
   // A simulator says that it is every kind at once. It counts as neither.
   bool is_cpu = false;
   bool is_gpu = false;
+  bool is_simulator = false;
+  bool has_f16 = false;
   bool has_f64 = false;
   bool rounds_division_correctly = false;
   // A tiled product's work-groups are squares with this side.
   int group_side = 8;
+  int64_t largest_group = 0;
+  std::vector<size_t> largest_group_sides;
+  size_t local_memory = 0;
 };
 
 }  // namespace assay::opencl

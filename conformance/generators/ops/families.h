@@ -5,6 +5,7 @@
 // One for each file in this folder.
 namespace assay {
 
+Generators custom_generators();
 Generators elementwise_generators();
 Generators indexing_generators();
 Generators join_generators();

@@ -1,0 +1,74 @@
+#include "conformance/custom/extents.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "conformance/generators/sizes.h"
+#include "engine/base/error.h"
+
+namespace assay {
+namespace {
+
+constexpr int64_t tiny_cases = 12;
+constexpr int plain_attempts = 30;
+constexpr int64_t most_elements = 4096;
+
+// Rounds some up to a multiple of a likely stride or work-group size, as long as the tensor stays of modest size.
+void round_some(Draw& draw, Ints& extents) {
+  const int64_t factor = draw.one_of({2, 3, 4, 5, 8, 8, 16, 16, 32, 64});
+  for (const int64_t i : draw.permutation(extents.size())) {
+    if (draw.percent(65) && element_count(extents) <= most_elements) extents[i] = ceil_div(extents[i], factor) * factor;
+  }
+}
+
+}  // namespace
+
+ExtentDrawer::ExtentDrawer(Strings symbols, std::string batch, const Strings& bounds)
+    : symbols_(std::move(symbols)), batch_(std::move(batch)) {
+  if (!batch_.empty()) bounds_[batch_] = {1, 3};
+  for (const std::string& typed : bounds) bound(typed);
+}
+
+void ExtentDrawer::bound(const std::string& typed) {
+  const size_t equals = typed.rfind('=');
+  std::istringstream words(typed.substr(equals + 1));
+  Ints numbers;
+  do {
+    words >> numbers.emplace_back();
+  } while (words.good() && words.get() == ':');
+  const Bounds bounds{numbers[0], numbers[numbers.size() > 1 ? 1 : 0], numbers.size() > 2 ? numbers[2] : 1};
+  if (equals == std::string::npos || words.fail() || !words.eof() || numbers.size() > 3 || bounds.low < 1 ||
+      bounds.high < bounds.low || bounds.high > INT32_MAX || bounds.step < 1) {
+    throw BadInput(text("--dim {}: expected SYMBOL=N or SYMBOL=LOW:HIGH[:STEP], from 1 up", typed));
+  }
+  const std::string symbol = typed.substr(0, equals);
+  if (std::count(symbols_.begin(), symbols_.end(), symbol) == 0) {
+    throw BadInput(text("--dim {}: the dimensions are: {}", typed, symbols_.empty() ? "all fixed" : join(symbols_)));
+  }
+  bounds_[symbol] = bounds;
+}
+
+Extents ExtentDrawer::draw(Draw& draw, int64_t index, int attempt) const {
+  const bool is_early = index < tiny_cases;
+  Extents extents;
+  Strings free;
+  for (const std::string& symbol : symbols_) {
+    const auto found = bounds_.find(symbol);
+    if (found == bounds_.end()) {
+      free.push_back(symbol);
+      continue;
+    }
+    const auto [low, high, step] = found->second;
+    const int64_t steps = (high - low) / step;
+    extents[symbol] =
+        low + step * draw.between(0, is_early && attempt < plain_attempts ? std::min<int64_t>(steps, 2) : steps);
+  }
+
+  const auto size = is_early ? SizeClass::tiny : static_cast<SizeClass>(draw.weighted({55, 37, 8}));
+  Ints drawn = draw_extents(draw, size, free.size(), most_elements);
+  if (attempt >= plain_attempts || (!is_early && draw.percent(35))) round_some(draw, drawn);
+  for (size_t i = 0; i < free.size(); ++i) extents[free[i]] = drawn[i];
+  return extents;
+}
+
+}  // namespace assay

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "conformance/custom/subject.h"
+#include "conformance/runner/series.h"
+
+namespace assay {
+
+// The cases of one custom layer, whose `bindings` they take turns to reach. Each is a function of the seed, the
+// layer's name, its index and the options. BadInput if none can be made.
+Series layer_series(const custom::Layers& bindings, Subject subject, const Strings& bounds, const Selection& selection);
+
+}  // namespace assay
