@@ -13,10 +13,9 @@ class Assay:
         self.folder = folder
         self.bin = Path(os.environ["ASSAY_BIN"])
 
-    def __call__(self, *arguments, status=0):
-        done = subprocess.run(
-            [self.bin / "assay", *map(str, arguments)], cwd=self.folder, capture_output=True, text=True, check=False
-        )
+    def __call__(self, *arguments, status=0, **options):
+        command = [self.bin / "assay", *map(str, arguments)]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False, **options)
         assert done.returncode == status, done.stdout + done.stderr
         return done
 

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Configures and builds in $build.
 
+toolchain=() # CMake's arguments for another compiler than the system's.
+
 cache_has() { grep -qsxF "$1" "${build:?}/CMakeCache.txt"; }
 
 # configure [OPTION...] makes sure of a build folder in which these CMake options are on.
@@ -10,7 +12,7 @@ configure() {
 
   # CMake cannot reuse a cache from another place or another generator.
   if ! cache_has "CMAKE_HOME_DIRECTORY:INTERNAL=${root:?}" || ! cache_has CMAKE_GENERATOR:INTERNAL=Ninja; then
-    arguments=(--fresh -DASSAY_TESTS=OFF)
+    arguments=(--fresh -DASSAY_TESTS=OFF "${toolchain[@]}")
   fi
   for option; do
     if ((${#arguments[@]} > 0)) || ! cache_has "$option:BOOL=ON"; then arguments+=("-D$option=ON"); fi

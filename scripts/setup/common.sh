@@ -34,5 +34,7 @@ locked() (
 source "$root/scripts/setup/packages.sh"
 # shellcheck source=scripts/setup/build.sh
 source "$root/scripts/setup/build.sh"
+# shellcheck source=scripts/setup/instrumented.sh
+source "$root/scripts/setup/instrumented.sh"
 # shellcheck source=scripts/setup/python.sh
 source "$root/scripts/setup/python.sh"

@@ -9,6 +9,8 @@ assay_packages=(
 test_packages=("${assay_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev libonnx-testdata python3-venv)
 # shellcheck disable=SC2034 # Read by scripts/lint.
 lint_packages=("${test_packages[@]}" git clang-format-19 clang-tidy-19 shellcheck)
+# shellcheck disable=SC2034 # Read by scripts/fuzz and scripts/sanitize.
+sanitizer_packages=("${test_packages[@]}" clang-19 libclang-rt-19-dev llvm-19)
 
 missing_packages() {
   local installed package

@@ -1,16 +1,12 @@
 """What is past a limit is refused at once and in little memory, and --limit moves the limit, in workers too."""
 
-import json
 import os
 import resource
-import subprocess
-from pathlib import Path
 
 import onnx
 import pytest
 from onnx import TensorProto, helper
 
-ASSAY = Path(os.environ["ASSAY_BIN"]) / "assay"
 GIGABYTE = 10**9
 TERABYTE_OF_FLOATS = [2**19, 2**19]
 
@@ -59,20 +55,14 @@ def cycle():
     return model_of([helper.make_node("Add", ["x", "y"], ["z"]), helper.make_node("Relu", ["z"], ["y"])], [1])
 
 
-def assay(folder, *arguments, **options):
-    return subprocess.run([ASSAY, *arguments], cwd=folder, capture_output=True, text=True, **options)
-
-
-def refusal_under_cap(folder, *arguments):
+def refusal_under_cap(assay, *arguments):
     """The second is one of processor time, so that a busy machine cannot fail the test."""
 
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (GIGABYTE, GIGABYTE))
         resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
 
-    done = assay(folder, *arguments, "--backend", "reference", preexec_fn=cap, timeout=60)
-    assert done.returncode == 2, done.stderr
-    return done.stderr
+    return assay(*arguments, "--backend", "reference", status=2, preexec_fn=cap, timeout=60).stderr
 
 
 @pytest.mark.parametrize("command", ["check", "run"])
@@ -87,43 +77,42 @@ def refusal_under_cap(folder, *arguments):
     ],
     ids=["input", "output", "sparse", "initializer", "cycle"],
 )
-def test_a_tiny_model_cannot_take_the_machine(tmp_path, command, model, cause):
+def test_a_tiny_model_cannot_take_the_machine(assay, tmp_path, command, model, cause):
     assert model.ByteSize() <= 200
     onnx.save(model, tmp_path / "m.onnx")
-    message = refusal_under_cap(tmp_path, command, "m.onnx")
+    message = refusal_under_cap(assay, command, "m.onnx")
     assert cause in message
     assert message.count("m.onnx") == 1
 
 
-def test_nodes_are_counted_before_they_are_parsed(tmp_path):
+def test_nodes_are_counted_before_they_are_parsed(assay, tmp_path):
     empty_nodes = b"\x0a\x00" * 2**23  # Protobuf would need more than the cap for them.
     graph_of_16_mib = b"\x3a\x80\x80\x80\x08" + empty_nodes
     (tmp_path / "m.onnx").write_bytes(relu([1]).SerializeToString() + graph_of_16_mib)
-    assert "--limit nodes=N" in refusal_under_cap(tmp_path, "check", "m.onnx")
+    assert "--limit nodes=N" in refusal_under_cap(assay, "check", "m.onnx")
 
 
-def test_a_huge_file_is_not_read(tmp_path):
+def test_a_huge_file_is_not_read(assay, tmp_path):
     (tmp_path / "m.onnx").touch()
     os.truncate(tmp_path / "m.onnx", 3 * 2**30)
-    assert "--limit file=N" in refusal_under_cap(tmp_path, "check", "m.onnx")
+    assert "--limit file=N" in refusal_under_cap(assay, "check", "m.onnx")
 
 
 @pytest.mark.parametrize(("model", "limit"), [(relu([1] * 40), "rank=40"), (nested_calls(150), "Nesting=1k")])
-def test_a_raised_limit_reaches_a_worker_that_has_no_environment(tmp_path, model, limit):
+def test_a_raised_limit_reaches_a_worker_that_has_no_environment(assay, tmp_path, model, limit):
     onnx.save(model, tmp_path / "m.onnx")
-    check = ["check", "m.onnx", "--backend", f"exec:env -i '{ASSAY}-worker' reference,name=far"]
-    refused = assay(tmp_path, *check)
-    assert refused.returncode == 2
+    check = ["check", "m.onnx", "--backend", f"exec:env -i '{assay.bin}/assay-worker' reference,name=far"]
+    refused = assay(*check, status=2)
     assert f"--limit {limit.split('=')[0].lower()}=N" in refused.stderr
 
-    assert assay(tmp_path, *check, "--limit", limit).returncode == 0
-    assert json.loads((tmp_path / "assay-out/report.json").read_text())["summary"]["far"]["pass"] == 1
+    assay(*check, "--limit", limit)
+    assert assay.report()["summary"]["far"]["pass"] == 1
 
 
-def test_a_message_past_the_limit_is_no_fault_of_the_backend(tmp_path):
+def test_a_message_past_the_limit_is_no_fault_of_the_backend(assay, tmp_path):
     onnx.save(relu([1000]), tmp_path / "m.onnx")
-    assay(tmp_path, "check", "m.onnx", "--backend", "reference", "--limit", "message=1K")
-    result = json.loads((tmp_path / "assay-out/results.jsonl").read_text())
+    assay("check", "m.onnx", "--backend", "reference", "--limit", "message=1K", status=1)
+    [result] = assay.results()
     assert result["status"] == "unsupported"
     assert "--limit message=N" in result["reason"]
 
@@ -139,7 +128,5 @@ def test_a_message_past_the_limit_is_no_fault_of_the_backend(tmp_path):
         ("nesting=1M", "from 1 to 1K"),
     ],
 )
-def test_a_bad_limit_is_bad_usage(tmp_path, limit, cause):
-    done = assay(tmp_path, "check", "--limit", limit)
-    assert done.returncode == 2
-    assert cause in done.stderr
+def test_a_bad_limit_is_bad_usage(assay, limit, cause):
+    assert cause in assay("check", "--limit", limit, status=2).stderr
