@@ -35,7 +35,8 @@ void say_result(const reports::Result& result) {
 }
 
 // Returns the seconds that it took.
-double run_cases(const CheckOptions& options, CasePlan& plan, Runner& runner, Recorder& recorder, LayerDigest& digest, Strings& remarks) {
+double run_cases(const CheckOptions& options, CasePlan& plan, Runner& runner, Recorder& recorder, LayerDigest& digest,
+                 Strings& remarks) {
   const bool is_single = plan.size() == 1;
   Progress progress(plan.size(), options.seconds);
   const bool has_layer_file = checks_layer_file(options);

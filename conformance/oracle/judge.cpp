@@ -169,7 +169,8 @@ std::optional<Verdict> Judge::check_stored_outputs() const {
       return Verdict::failed(Failure::stored_output, text("data set {} disagrees with the reference: {}", set, detail));
     };
     std::optional<Expectation> unrounded;
-    if (has_rounded_outputs_) unrounded = expect(sets_[set].graph, case_.data[set].inputs, {.steps_from_outputs = false});
+    if (has_rounded_outputs_)
+      unrounded = expect(sets_[set].graph, case_.data[set].inputs, {.steps_from_outputs = false});
     const Expectation& expectation = unrounded ? *unrounded : sets_[set].expectation;
     if (const std::optional<Verdict> mismatch = check_types(*stored, types_of(expectation))) {
       return disagreement(mismatch->detail);

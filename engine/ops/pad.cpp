@@ -34,7 +34,7 @@ const Schema& Pad::schema() const {
                              .outputs = {{"output"}},
                              .rules = {rules::rank, rules::axis_range, rules::axes_distinct, rules::scalar, pads_length,
                                        crop_fits, source_exists},
-.upgrade = upgrade_pad};
+                             .upgrade = upgrade_pad};
   return schema;
 }
 

@@ -37,7 +37,8 @@ std::string tensor(const std::string& name, const std::string& type, int port, c
 std::string mvcl(const std::string& entry, const std::string& parameters, const std::string& work,
                  const std::string& name = "Mine", const std::string& where = "") {
   return text(R"(<CustomLayer name="{}" type="MVCL" version="1">{}<Kernel entry="{}"><Source filename="k.cl"/></Kernel>
-                 <Parameters>{}</Parameters><WorkSizes {}/></CustomLayer>)", name, where, entry, parameters, work);
+                 <Parameters>{}</Parameters><WorkSizes {}/></CustomLayer>)",
+              name, where, entry, parameters, work);
 }
 
 const char* const every_element = R"(dim="output" global="B*F*Y*X" local="1")";
@@ -45,8 +46,12 @@ const char* const every_element = R"(dim="output" global="B*F*Y*X" local="1")";
 // Its output holds the three scalars, then the global size.
 std::string show(const std::string& p, const std::string& q, const std::string& r,
                  const std::string& work = R"(dim="input" global="F,Y,X" local="1,1,1")") {
-  return mvcl("show", tensor("y", "output", 0) + text(R"(<Scalar arg-name="r" type="float" {}/><Scalar arg-name="q" type="int" {}/>
-                         <Scalar arg-name="p" type="int" {}/><Scalar arg-name="undeclared" type="int" source="absent"/>)", r, q, p), work);
+  return mvcl(
+      "show",
+      tensor("y", "output", 0) + text(R"(<Scalar arg-name="r" type="float" {}/><Scalar arg-name="q" type="int" {}/>
+                         <Scalar arg-name="p" type="int" {}/><Scalar arg-name="undeclared" type="int" source="absent"/>)",
+                                      r, q, p),
+      work);
 }
 
 Tensor counting(const Shape& shape, double first = 0) {
@@ -72,8 +77,11 @@ class Custom : public testing::Test {
 
   // The inputs are named x0, x1..., and the output y.
   std::vector<double> run(const std::vector<Model::Node>& nodes, const Tensors& inputs, const Shape& output) {
-    Model model{.opsets = {{"", canonical_opset}}, .outputs = {{"y", DeclaredType::exactly({DType::f32, output})}}, .nodes = nodes};
-    for (const Tensor& input : inputs) model.inputs.push_back({text("x{}", model.inputs.size()), DeclaredType::exactly(input.type())});
+    Model model{.opsets = {{"", canonical_opset}},
+                .outputs = {{"y", DeclaredType::exactly({DType::f32, output})}},
+                .nodes = nodes};
+    for (const Tensor& input : inputs)
+      model.inputs.push_back({text("x{}", model.inputs.size()), DeclaredType::exactly(input.type())});
     const Backends backends{make_backend(options_)};
     Session session(import_model(model, [&](std::string_view type) { return is_served(backends, type); }), backends,
                     reference::evaluate, {.guard = true});
@@ -98,7 +106,8 @@ TEST_F(Custom, RunsALayerThatIsWrittenInCpp) {
                                   .bindings = {{.kind = Kind::input, .name = "a"},
                                                {.kind = Kind::data, .name = "b", .source = "weights"},
                                                {.kind = Kind::output, .name = "y"}}}}}};
-  EXPECT_THAT(run({mine({"x0"}, {{"weights", counting({2}, 10)}})}, {counting({2, 2})}, {2, 2}), ElementsAre(10, 12, 12, 14));
+  EXPECT_THAT(run({mine({"x0"}, {{"weights", counting({2}, 10)}})}, {counting({2, 2})}, {2, 2}),
+              ElementsAre(10, 12, 12, 14));
   options_.layers[0].stages[0].work.global = "X+";
   EXPECT_THAT([&] { make_backend(options_); }, ThrowsMessage<BadInput>(HasSubstr("the layer Mine: attribute global")));
 }
@@ -128,14 +137,16 @@ TEST_F(Custom, TrapScalarsReadTheirOwnPortAsTheirOwnType) {
 }
 
 TEST_F(Custom, ScalarsAndSizesTakeParameters) {
-  load(show(R"(source="pads" port-index="1")", R"(source="-3")", R"(source="scale")", R"-(dim="input" global="round(F*scale)" local="1")-"));
+  load(show(R"(source="pads" port-index="1")", R"(source="-3")", R"(source="scale")",
+            R"-(dim="input" global="round(F*scale)" local="1")-"));
   EXPECT_THAT(shown({5}, {{"pads", Ints{4, 7}}, {"scale", 0.5F}}), ElementsAre(7, -3, 0.5, 3, 1, 1));
   const auto too_short = [&] { shown({5}, {{"pads", Ints{4}}, {"scale", 0.5F}}); };
   EXPECT_THAT(too_short, ThrowsMessage<Unsupported>(HasSubstr("no list with an item 1")));
 }
 
 TEST_F(Custom, TrapAFormatStaysWithItsBinding) {
-  load(mvcl("add", tensor("b", "input", 2, "BYXF") + tensor("y", "output", 0) + tensor("a", "input", 0), every_element));
+  load(
+      mvcl("add", tensor("b", "input", 2, "BYXF") + tensor("y", "output", 0) + tensor("a", "input", 0), every_element));
   const Shape shape{1, 2, 1, 3};
   EXPECT_THAT(run({mine({"x0", "x1", "x2"})}, {Tensor({DType::f32, shape}), counting({4}), counting(shape)}, shape),
               ElementsAre(0, 3, 1, 4, 2, 5));
@@ -145,24 +156,31 @@ TEST_F(Custom, TrapWorkSizesAreOfOneItemAndNeverTruncated) {
   load(mvcl("copy", tensor("a", "input", 0) + tensor("y", "output", 0), R"(dim="input" global="B*X" local="2")"));
   EXPECT_EQ(run({mine({"x0"})}, {counting({3, 1, 1, 4})}, {3, 1, 1, 4}), counting({12}).reals());
   const auto odd = [&] { run({mine({"x0"})}, {counting({2, 1, 1, 3})}, {2, 1, 1, 3}); };
-  EXPECT_THAT(odd, ThrowsMessage<Unsupported>(HasSubstr("mine.xml:2: the global size [3] is not a multiple of the local size [2]")));
+  EXPECT_THAT(odd, ThrowsMessage<Unsupported>(
+                       HasSubstr("mine.xml:2: the global size [3] is not a multiple of the local size [2]")));
 }
 
 TEST_F(Custom, TakesTheBindingWhoseFormatsFitAlready) {
-  const auto both = [](const char* format) { return tensor("a", "input", 0, format) + tensor("y", "output", 0, format); };
-  load(mvcl("add", both("BYXF") + tensor("b", "input", 0, "BYXF"), every_element) + mvcl("copy", both("BFYX"), every_element));
+  const auto both = [](const char* format) {
+    return tensor("a", "input", 0, format) + tensor("y", "output", 0, format);
+  };
+  load(mvcl("add", both("BYXF") + tensor("b", "input", 0, "BYXF"), every_element) +
+       mvcl("copy", both("BFYX"), every_element));
   const Shape shape{1, 2, 2, 2};
   run({mine({"x0"})}, {counting(shape)}, shape);
   EXPECT_THAT(implementations_, ElementsAre("custom:copy"));
-  const Model::Node transpose{.op_type = "Transpose", .inputs = {"x0"}, .outputs = {"t"}, .attributes = {{"perm", Ints{0, 3, 1, 2}}}};
+  const Model::Node transpose{
+      .op_type = "Transpose", .inputs = {"x0"}, .outputs = {"t"}, .attributes = {{"perm", Ints{0, 3, 1, 2}}}};
   EXPECT_THAT(run({transpose, mine({"t"})}, {counting(shape)}, shape), ElementsAre(0, 4, 8, 12, 2, 6, 10, 14));
   EXPECT_EQ(implementations_.at(0), "custom:add");
 }
 
 TEST_F(Custom, OverridesABuiltInOperatorWhereItsConditionsHold) {
-  load(mvcl("copy", tensor("a", "input", 0) + tensor("y", "output", 0), every_element, "SOFTMAX", R"(<Where axis="0"/>)"));
+  load(mvcl("copy", tensor("a", "input", 0) + tensor("y", "output", 0), every_element, "SOFTMAX",
+            R"(<Where axis="0"/>)"));
   const auto softmax = [&](int64_t axis) {
-    return run({{.op_type = "Softmax", .inputs = {"x0"}, .outputs = {"y"}, .attributes = {{"axis", axis}}}}, {counting({1}, 5)}, {1});
+    return run({{.op_type = "Softmax", .inputs = {"x0"}, .outputs = {"y"}, .attributes = {{"axis", axis}}}},
+               {counting({1}, 5)}, {1});
   };
   EXPECT_THAT(softmax(0), ElementsAre(5));
   EXPECT_THAT(softmax(-1), ElementsAre(1));
@@ -207,7 +225,8 @@ TEST_F(Custom, TrapSimpleGpuCountsLettersFromTheLeftAndPredefinesItsMacros) {
     y[11] = NUM_INPUTS; y[12] = INPUT2_DIMS[3]; y[13] = own[13]; y[14] = b[1 + INPUT1_OFFSET];
     y[15] = NUM + LOCAL_WORKSIZE_SIZE + INPUT0_UPPER_PADDING[2]; y[16] = 1 / GIVEN; y[17] = LIST[1]; y[18] = OPTION;
   })");
-  EXPECT_THAT(run({mine({"x0", "x1"}, {{"a", 2.0F}, {"weights", counting({2, 4}, 20)}})}, {counting({6, 7}), counting({2, 3, 4, 5})}, {19}),
+  EXPECT_THAT(run({mine({"x0", "x1"}, {{"a", 2.0F}, {"weights", counting({2, 4}, 20)}})},
+                  {counting({6, 7}), counting({2, 3, 4, 5})}, {19}),
               ElementsAre(6, 7, 1, 1, 1, 40, 10, 2, 6, 7, 1, 3, 8, 21, 60, 3, 0.5, 5, 6));
 }
 

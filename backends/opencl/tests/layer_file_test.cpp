@@ -102,7 +102,8 @@ TEST(LayerFile, NamesThePathLineAndAttributeOfAFault) {
       {"<a/>", "a", "Layers", "a.xml: it has no CustomLayer"},
   };
   for (const auto& fault : faults) {
-    EXPECT_THAT([&] { parse_layer_file(replaced(fault[0], fault[1], fault[2]), "a.xml"); }, ThrowsMessage<BadInput>(HasSubstr(fault[3])));
+    EXPECT_THAT([&] { parse_layer_file(replaced(fault[0], fault[1], fault[2]), "a.xml"); },
+                ThrowsMessage<BadInput>(HasSubstr(fault[3])));
   }
 }
 
@@ -121,9 +122,11 @@ TEST(Sizes, KeepIntegersAndFloatsApart) {
 
 TEST(Sizes, NameTheirFaults) {
   const std::map<std::string, std::string> faults{
-      {"X/(X-13)", "zero"}, {"X-13", "below 1"}, {"X%factor", "float"}, {"Z", "Z is neither"}, {"-X", "expected a number"},
-      {"X,", "at its end"}, {"65536*65536", "overflows"}, {"9000000000*9000000000/9000000000", "overflows"},
-      {"max(X)", "no function"}, {std::string(100000, '('), "nests"}};
+      {"X/(X-13)", "zero"},         {"X-13", "below 1"},
+      {"X%factor", "float"},        {"Z", "Z is neither"},
+      {"-X", "expected a number"},  {"X,", "at its end"},
+      {"65536*65536", "overflows"}, {"9000000000*9000000000/9000000000", "overflows"},
+      {"max(X)", "no function"},    {std::string(100000, '('), "nests"}};
   for (const auto& fault : faults) {
     EXPECT_THAT([&] { evaluate(fault.first); }, ThrowsMessage<SizeError>(HasSubstr(fault.second)));
   }
@@ -134,8 +137,10 @@ TEST(Where, ComparesNumbersAsNumbersAndTheRestAsText) {
   const auto holds = [&](const char* name, const char* condition) {
     return !opencl::why_not_applicable({.where = {{name, condition}}}, parameters);
   };
-  for (const char* condition : {"3", "3.0", ">2", ">=3", "<=3", "< 4", "!=2"}) EXPECT_TRUE(holds("n", condition)) << condition;
-  for (const char* condition : {"2", ">3", "<3", ">=4", "!=3", "three"}) EXPECT_FALSE(holds("n", condition)) << condition;
+  for (const char* condition : {"3", "3.0", ">2", ">=3", "<=3", "< 4", "!=2"})
+    EXPECT_TRUE(holds("n", condition)) << condition;
+  for (const char* condition : {"2", ">3", "<3", ">=4", "!=3", "three"})
+    EXPECT_FALSE(holds("n", condition)) << condition;
   EXPECT_TRUE(holds("x", "0.1"));
   EXPECT_TRUE(holds("kernel", "3,3"));
   EXPECT_FALSE(holds("kernel", "3"));
