@@ -35,6 +35,14 @@ Json support_json(const Support& support) {
   return json;
 }
 
+Json trigger_json(const Trigger& trigger) {
+  Json json;
+  json["needs"] = trigger.needs;
+  json["at_least"] = trigger.at_least;
+  json["diagnosis"] = trigger.diagnosis;
+  return json;
+}
+
 Json finding_json(const Finding& finding) {
   Json json;
   json["id"] = finding.id;
@@ -45,8 +53,17 @@ Json finding_json(const Finding& finding) {
   json["detail"] = finding.detail;
   json["cases"] = finding.cases;
   json["first_case"] = finding.first_case;
+  json["smallest"] = finding.smallest;
+  json["values"] = finding.values;
   json["trigger"] = finding.trigger;
+  json["passes_if"] = finding.passes_if;
+  json["notes"] = finding.notes;
+  json["elsewhere"] = finding.elsewhere;
+  json["conditions"] = Json::array();
+  for (const Trigger& trigger : finding.conditions) json["conditions"].push_back(trigger_json(trigger));
+  json["shrunk"] = finding.shrunk;
   json["known"] = finding.known;
+  json["known_reason"] = finding.known_reason;
   json["repro"] = finding.repro;
   return json;
 }
@@ -99,6 +116,10 @@ std::string to_json(const Report& report) {
   }
   json["findings"] = Json::array();
   for (const Finding& finding : report.findings) json["findings"].push_back(finding_json(finding));
+  json["mended"] = Json::array();
+  for (const Mended& entry : report.mended) {
+    json["mended"].push_back({{"id", entry.id}, {"backend", entry.backend}, {"file", entry.file}});
+  }
   return dump(json, 2);
 }
 

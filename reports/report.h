@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,15 @@ struct BackendReport {
   std::map<std::string, Support> support;  // By operator.
 };
 
+// What a shrunk case needs in order to fail: without any one of these traits it passes.
+struct Trigger {
+  std::set<std::string> needs;              // Those that tell causes apart, such as "Pad.mode=reflect" or "f16".
+  std::map<std::string, int64_t> at_least;  // The rest, such as small extents.
+  std::string diagnosis;                    // Such as "ignores Pad.mode", if the outputs show it.
+
+  bool operator==(const Trigger&) const = default;
+};
+
 // Failures of one backend that appear to have one cause. The first case stands for them all.
 struct Finding {
   std::string id;
@@ -50,9 +60,24 @@ struct Finding {
   std::string detail;
   std::string first_case;
   int64_t cases = 0;
-  std::string trigger;
+  std::string smallest;  // The repro's model on one line.
+  std::string values;    // Its numbers, if they are few.
+  std::string trigger;   // For people.
+  std::vector<std::string> passes_if;
+  std::vector<std::string> notes;
+  std::map<std::string, std::string> elsewhere;  // The other backends' verdicts on the repro, by label.
+  std::vector<Trigger> conditions;               // The repro's, then those of other cases that were found to be alike.
+  int64_t shrunk = 0;                            // How many other cases had to be shrunk in full to see that.
   bool known = false;
+  std::string known_reason;
   std::string repro;  // A folder, relative to the report.
+};
+
+// A known failure whose repro now passes.
+struct Mended {
+  std::string id;
+  std::string backend;
+  std::string file;  // The one that lists it.
 };
 
 // Everything in report.json. Its size does not grow with the number of results.
@@ -63,6 +88,7 @@ struct Report {
   bool complete = true;
   std::vector<BackendReport> backends;  // In the user's order.
   std::vector<Finding> findings;
+  std::vector<Mended> mended;
 
   // Its backend, and its finding if it has one, must be listed already.
   void add(const Result& result);

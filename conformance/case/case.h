@@ -31,6 +31,8 @@ struct Case {
   std::vector<DataSet> data;
   // Why no runtime can be given it: its inputs or outputs are not tensors that Assay knows.
   std::optional<Refusal> unreadable;
+  // To be run first in the same worker, for a failure that needs them.
+  std::vector<Case> earlier;
 };
 
 // A model has this in its metadata if it is one product of independently drawn operands. Only then may the oracle

@@ -1,6 +1,7 @@
 #include "conformance/case/case_folder.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "engine/base/file.h"
 #include "engine/model/onnx.h"
@@ -11,8 +12,10 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view model_file = "model.onnx";
+constexpr std::string_view earlier_prefix = "earlier_case_";
 
 fs::path set_folder(const fs::path& folder, size_t set) { return folder / text("test_data_set_{}", set); }
+fs::path earlier_folder(const fs::path& folder, size_t index) { return folder / text("{}{}", earlier_prefix, index); }
 fs::path tensor_file(const fs::path& set, std::string_view role, size_t index) {
   return set / text("{}_{}.pb", role, index);
 }
@@ -68,14 +71,35 @@ void save_tensors(const fs::path& set, std::string_view role, const Tensors& ten
   }
 }
 
+uint64_t mix_bytes(uint64_t hash, std::span<const std::byte> bytes) {
+  for (size_t at = 0; at < bytes.size(); at += sizeof(uint64_t)) {
+    uint64_t word = 0;
+    std::memcpy(&word, bytes.data() + at, std::min(sizeof word, bytes.size() - at));
+    hash = mix(hash, word);
+  }
+  return mix(hash, bytes.size());
+}
+
 }  // namespace
+
+uint64_t content_hash(const Case& hashed) {
+  uint64_t hash = mix_bytes(0, std::as_bytes(std::span(hashed.onnx)));
+  for (const DataSet& set : hashed.data) {
+    for (const Tensors& tensors : {set.inputs, set.stored_outputs.value_or(Tensors())}) {
+      for (const Tensor& tensor : tensors) hash = mix_bytes(mix(hash, printable(tensor.type())), tensor.bytes());
+    }
+  }
+  return hash;
+}
 
 std::vector<fs::path> find_models(const fs::path& path) {
   if (!fs::exists(path)) throw BadInput(text("{}: no such file or folder", path.string()));
   if (!fs::is_directory(path)) return {path};
   std::vector<fs::path> models;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
-    if (is_case_model(entry.path())) models.push_back(entry.path());
+    const fs::path folder = entry.path().parent_path();
+    const bool is_earlier = folder != path && folder.filename().string().starts_with(earlier_prefix);
+    if (is_case_model(entry.path()) && !is_earlier) models.push_back(entry.path());
   }
   if (models.empty()) throw BadInput(text("{}: no folder in it holds a {}", path.string(), model_file));
   std::sort(models.begin(), models.end());
@@ -95,6 +119,9 @@ Case load_case(const fs::path& model_path, uint64_t seed, const InputChoices& ch
   } catch (const Unsupported& error) {
     loaded.unreadable = Refusal{error.why(), error.what()};
   }
+  while (is_case_model(model_path) && fs::exists(earlier_folder(folder, loaded.earlier.size()))) {
+    loaded.earlier.push_back(load_case(earlier_folder(folder, loaded.earlier.size()) / model_file, seed));
+  }
   loaded.ops = list_op_types(loaded.onnx);
   if (loaded.ops.size() == 1) loaded.op = loaded.ops[0];
   return loaded;
@@ -111,6 +138,7 @@ void save_case(const Case& saved, const fs::path& folder) {
     if (data.stored_outputs) save_tensors(set_folder(partial, i), "output", *data.stored_outputs, model.outputs);
   }
   write_file(partial / model_file, saved.onnx);
+  for (size_t i = 0; i < saved.earlier.size(); ++i) save_case(saved.earlier[i], earlier_folder(partial, i));
 
   remove_saved_case(folder);
   if (!fs::exists(folder)) {
@@ -126,6 +154,7 @@ void remove_saved_case(const fs::path& folder) {
   if (!fs::is_directory(folder)) return;
   std::error_code not_empty;
   fs::remove(folder / model_file);
+  for (size_t i = 0; fs::exists(earlier_folder(folder, i)); ++i) remove_saved_case(earlier_folder(folder, i));
   for (const fs::path& set : find_sets(folder)) {
     for (const std::string_view role : {"input", "output"}) {
       size_t index = 0;

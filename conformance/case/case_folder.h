@@ -6,6 +6,7 @@
 #include "conformance/case/drawn_inputs.h"
 
 // ONNX's test layout: model.onnx beside folders test_data_set_N that hold input_N.pb and output_N.pb.
+// A case's earlier ones lie inside its folder, in earlier_case_N.
 namespace assay {
 
 inline constexpr std::string_view file_suite = "file";
@@ -15,6 +16,9 @@ std::vector<std::filesystem::path> find_models(const std::filesystem::path& path
 
 // With any choices, or without data sets, the inputs come from make_inputs(). BadInput names the file at fault.
 Case load_case(const std::filesystem::path& model_path, uint64_t seed = 0, const InputChoices& choices = {});
+
+// Of the model and every tensor, the same on every machine.
+uint64_t content_hash(const Case& hashed);
 
 // The folder appears whole or not at all.
 void save_case(const Case& saved, const std::filesystem::path& folder);

@@ -7,9 +7,14 @@ namespace {
 
 constexpr size_t most_nodes = 8;
 constexpr int64_t most_listed_elements = 8;
+constexpr int64_t most_values = 40;
+
+bool is_listed(const Tensor& constant) {
+  return !is_float(constant.dtype()) && constant.size() <= most_listed_elements;
+}
 
 std::string describe_constant(const Tensor& value) {
-  if (is_float(value.dtype()) || value.size() > most_listed_elements) return text("const {}", value.type());
+  if (!is_listed(value)) return text("const {}", value.type());
   return text("const {}={}", value.type(), value.integers());
 }
 
@@ -19,7 +24,7 @@ std::string describe_model(const Model& model) {
   if (model.nodes.size() > most_nodes) return text("a graph of {} nodes", model.nodes.size());
   std::map<std::string, std::string> tensors{{"", "-"}};
   for (const Model::Value& input : model.inputs) tensors[input.name] = text("{} {}", input.name, input.type);
-  for (const auto& [name, value] : model.initializers) tensors[name] = describe_constant(value);
+  for (const auto& [name, value] : model.initializers) tensors[name] = text("{} {}", name, describe_constant(value));
 
   Strings nodes;
   for (const Model::Node& node : model.nodes) {
@@ -33,6 +38,22 @@ std::string describe_model(const Model& model) {
     }
   }
   return join(nodes, "; ");
+}
+
+std::string describe_values(const Model& model, std::span<const Tensor> inputs) {
+  Strings lists;
+  int64_t total = 0;
+  const auto add = [&](const std::string& name, const Tensor& tensor) {
+    total += tensor.size();
+    Strings elements;
+    for (int64_t i = 0; i < tensor.size() && total <= most_values; ++i) elements.push_back(tensor.element_text(i));
+    lists.push_back(text("{}=[{}]", name, join(elements, ",")));
+  };
+  for (size_t i = 0; i < std::min(inputs.size(), model.inputs.size()); ++i) add(model.inputs[i].name, inputs[i]);
+  for (const auto& [name, value] : model.initializers) {
+    if (!is_listed(value)) add(name, value);
+  }
+  return total <= most_values ? join(lists) : "";
 }
 
 }  // namespace assay

@@ -87,7 +87,7 @@ ExitStatus check_command(const CheckOptions& options) {
   CheckSetup setup = set_up_check(options);
   Runner runner(setup.runner);
   stop_on_signals();
-  Recorder recorder(setup.out, {.command = options.command, .seed = options.seed}, runner.targets());
+  Recorder recorder(setup.out, {.command = options.command, .seed = options.seed}, runner);
 
   LayerDigest digest(options.paths);
   double seconds = 0;

@@ -61,12 +61,24 @@ void say_finding(const Finding& finding, const BackendReport& backend, const std
   std::string status(name_of(finding.status));
   std::ranges::transform(status, status.begin(), [](unsigned char letter) { return std::toupper(letter); });
   const std::string what = finding.status == Status::fail ? finding.reason : "in " + finding.reason;
+  const auto version = backend.description.find("version");
   say();
-  say(text("{}  {} on {}: {}    {} case{}", status, join(finding.ops, "+"), finding.backend, what, finding.cases,
-           finding.cases == 1 ? "" : "s"));
-  say_field("first", finding.first_case);
-  say_field("trigger", finding.trigger);
+  say(text("{}  {} on {}{}: {}    {} case{}, first {}", finding.known ? "KNOWN" : status, join(finding.ops, "+"),
+           finding.backend, version == backend.description.end() ? "" : " " + version->second, what, finding.cases,
+           finding.cases == 1 ? "" : "s", finding.first_case));
+  if (finding.known) {
+    say_field("because", finding.known_reason);
+    return;
+  }
+  Strings elsewhere;
+  for (const auto& [label, verdict] : finding.elsewhere) elsewhere.push_back(text("{} {}", label, verdict));
+  say_field("smallest", finding.smallest);
+  say_field("values", finding.values);
   say_field("detail", finding.detail);
+  say_field("trigger", finding.trigger);
+  say_field("passes if", join(finding.passes_if, ", or "));
+  say_field("note", join(finding.notes, "\n"));
+  say_field("elsewhere", join(elsewhere));
   say_field("replay", text("assay check {} --backend {}", shell_word((out / finding.repro).string()),
                            shell_word(backend.description.at("spec"))));
 }
@@ -85,12 +97,17 @@ void say_totals(const Report& report) {
 
 void say_summary(const Report& report, const std::filesystem::path& out) {
   say_operators(report);
-  for (size_t i = 0; i < std::min(report.findings.size(), most_findings_shown); ++i) {
-    const Finding& finding = report.findings[i];
+  std::vector<Finding> findings = report.findings;
+  std::ranges::stable_sort(findings, {}, &Finding::known);
+  for (size_t i = 0; i < std::min(findings.size(), most_findings_shown); ++i) {
+    const Finding& finding = findings[i];
     say_finding(finding, *std::ranges::find(report.backends, finding.backend, &BackendReport::label), out);
   }
   if (report.findings.size() > most_findings_shown) {
     say(text("\nThe report has {} more findings.", report.findings.size() - most_findings_shown));
+  }
+  for (const reports::Mended& entry : report.mended) {
+    say(text("\nMENDED  {} now passes on {}: remove it from {}", entry.id, entry.backend, entry.file));
   }
   say();
   say_totals(report);

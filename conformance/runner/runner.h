@@ -19,7 +19,7 @@ struct Checked {
   std::vector<reports::Result> results;  // In the order of the backends.
   // Kept only if one of them failed.
   std::unique_ptr<Judge> judge;
-  std::vector<Delivery> deliveries;
+  std::vector<Ticket> earlier;  // The likeliest of what its workers had run, oldest first.
 };
 
 // Checks cases in parallel. Each job has a worker of its own for every backend.
@@ -29,8 +29,11 @@ class Runner {
   explicit Runner(RunnerOptions options);
 
   const std::vector<Target>& targets() const { return first_targets_; }
+  // One more worker for that backend. WorkerLost says why it cannot start.
+  Target open_another(size_t backend, bool is_hurried) const;
 
-  // `collect` gets the cases in the plan's order whatever the number of jobs, one call at a time.
+  // `collect` gets the cases in the plan's order whatever the number of jobs, one call at a time. The other jobs
+  // go on meanwhile, so `should_stop` may be asked during such a call.
   // `should_stop` is asked before each case. After an error the cases before it are still collected.
   void run(CasePlan& plan, const std::function<void(Checked)>& collect, const std::function<bool()>& should_stop);
 

@@ -101,7 +101,8 @@ class Attempt {
 
  private:
   Verdict run_once(size_t set, std::byte poison) {
-    Tensors outputs;
+    Tensors& outputs = trial_.outputs = {};
+    trial_.set = set;
     try {
       if (!model_) prepare(set);
       outputs = model_->run(data_[set].inputs, poison);
@@ -151,6 +152,7 @@ Verdict try_invalid_case(const Judge& judge, Target& target) {
 Trial try_case(const Judge& judge, Target& target) {
   if (const std::optional<Refusal>& refusal = judge.judged().unreadable)
     return {unsupported(refusal->why, refusal->reason)};
+  for (const Case& earlier : judge.judged().earlier) try_case(Judge(earlier), target);
   if (judge.due_refusal()) return {try_invalid_case(judge, target)};
   Trial trial = Attempt(judge, target).run_all();
   // A right kernel may well take a simulator that long. An endless loop shows on a real device.

@@ -7,7 +7,10 @@ namespace assay {
 struct Trial {
   reports::Verdict verdict;
   Strings implementations;
-  Delivery delivery;  // For the data set that decided the verdict.
+  // These three are of the last run, which decided the verdict if that is a failure.
+  Delivery delivery;
+  size_t set = 0;
+  Tensors outputs;
 };
 
 // Prepares the case on the target, runs every data set, and judges the outputs. Whatever the runtime does becomes a

@@ -1,0 +1,189 @@
+#include "conformance/shrink/shrinker.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "conformance/case/case_folder.h"
+#include "conformance/shrink/subgraph.h"
+
+namespace assay::shrink {
+namespace {
+
+using reports::Status;
+using reports::Verdict;
+
+// An evaluation of a small case costs 1.
+constexpr int64_t shrinking_effort = 800;
+constexpr int64_t describing_effort = 200;
+constexpr int64_t crash_cost = 8;
+constexpr int64_t hang_cost = 25;
+constexpr int64_t elements_per_cost = 50'000;
+constexpr int64_t highest_size_cost = 12;
+
+// Past this, a graph has too many integers that must agree for any one of them to move.
+constexpr size_t most_nodes_to_vary = 12;
+
+constexpr size_t setting_kind_count = 7;
+constexpr std::array<VariationKind, 10> all_kinds{
+    output_variations, type_variations,  operand_variations, attribute_variations, binding_variations,
+    sign_variations,   value_variations, extent_variations,  rank_variations,      element_variations};
+
+int64_t cost_of(const Specimen& specimen, const Verdict& verdict) {
+  const int64_t for_size = std::min(highest_size_cost, 1 + specimen.leaf_elements() / elements_per_cost);
+  if (verdict.status == Status::timeout) return hang_cost;
+  return verdict.status == Status::crash ? std::max(crash_cost, for_size) : for_size;
+}
+
+std::optional<Case> valid_case(const Specimen& specimen) {
+  try {
+    return specimen.to_case();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::unique_ptr<Judge> judge_of(Case made) {
+  try {
+    auto judge = std::make_unique<Judge>(std::move(made));
+    return judge->graph() != nullptr ? std::move(judge) : nullptr;
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+Variations with_traits(const Specimen& specimen) {
+  Variations all = constant_variations(specimen);
+  for (const VariationKind kind : all_kinds) {
+    if (kind != element_variations) std::ranges::move(kind(specimen), std::back_inserter(all));
+  }
+  std::erase_if(all, [](const Variation& variation) { return variation.removes.name.empty(); });
+  return all;
+}
+
+}  // namespace
+
+Shrinker::Shrinker(Specimen start, Verdict failure, Target& target)
+    : smallest_(std::move(start)), failure_(std::move(failure)), target_(target), effort_left_(shrinking_effort) {}
+
+std::optional<Verdict> Shrinker::evaluate(const Specimen& specimen) {
+  std::optional<Case> made = valid_case(specimen);
+  if (!made) return std::nullopt;
+  const uint64_t hash = content_hash(*made);
+  if (const auto found = verdicts_.find(hash); found != verdicts_.end()) return found->second;
+  if (effort_left_ <= 0) return std::nullopt;
+  std::optional<Verdict>& verdict = verdicts_[hash];
+  if (const std::unique_ptr<Judge> judge = judge_of(std::move(*made))) verdict = try_case(*judge, target_).verdict;
+  effort_left_ -= cost_of(specimen, verdict.value_or(Verdict{}));
+  return verdict;
+}
+
+bool Shrinker::still_fails(const Specimen& specimen) {
+  const std::optional<Verdict> verdict = evaluate(specimen);
+  return verdict && fail_alike(*verdict, failure_);
+}
+
+bool Shrinker::adopt(Specimen candidate) {
+  const std::optional<Case> made = valid_case(candidate);
+  if (!made || candidate.model.outputs.empty()) return false;
+  if (left_behind_.empty()) left_behind_.insert(content_hash(smallest_.to_case()));
+  const uint64_t hash = content_hash(*made);
+  if (left_behind_.contains(hash) || !still_fails(candidate)) return false;
+  left_behind_.insert(hash);
+  smallest_ = std::move(candidate);
+  return true;
+}
+
+void Shrinker::drop_nodes() {
+  if (smallest_.model.nodes.size() < 2 || effort_left_ <= 0) return;
+  std::vector<size_t> kept(smallest_.model.nodes.size());
+  std::iota(kept.begin(), kept.end(), 0);
+  const Cutter cutter(smallest_);
+  const auto drop = [&](int64_t first, int64_t count) {
+    if (count >= std::ssize(kept) || effort_left_ <= 0) return false;
+    std::vector<size_t> rest = kept;
+    rest.erase(rest.begin() + first, rest.begin() + first + count);
+    if (!adopt(cutter.keep(rest))) return false;
+    kept = std::move(rest);
+    return true;
+  };
+  // The end goes first, so that of several wrong parts the earliest stays.
+  for (int64_t count = (std::ssize(kept) + 1) / 2; count > 0; count /= 2) {
+    while (drop(std::ssize(kept) - count, count) || drop(0, count)) {
+    }
+  }
+  for (int64_t count = std::ssize(kept) / 2; count > 0; count /= 2) {
+    for (int64_t first = std::ssize(kept) - count; first >= 0; first -= count) drop(first, count);
+  }
+}
+
+bool Shrinker::descend(VariationKind kind) {
+  if (smallest_.model.nodes.size() > most_nodes_to_vary) return false;
+  bool has_moved = false;
+  Variations steps = kind(smallest_);
+  for (size_t i = 0; i < steps.size() && effort_left_ > 0;) {
+    std::optional<Specimen> candidate = varied(smallest_, steps[i]);
+    if (candidate && adopt(std::move(*candidate))) {
+      has_moved = true;
+      steps = kind(smallest_);
+    } else {
+      ++i;
+    }
+  }
+  return has_moved;
+}
+
+void Shrinker::finish() {
+  for (bool has_moved = true; has_moved && effort_left_ > 0;) {
+    const size_t nodes = smallest_.model.nodes.size();
+    drop_nodes();
+    has_moved = smallest_.model.nodes.size() < nodes;
+    for (const VariationKind kind : all_kinds) {
+      // Single elements are worth the evaluations only once there are few.
+      if (kind != element_variations || !has_moved) has_moved = descend(kind) || has_moved;
+    }
+  }
+  effort_left_ = std::max<int64_t>(effort_left_, 1);
+  descend(naming_variations);
+}
+
+std::vector<Shrinker::Passing> Shrinker::passing_neighbours() {
+  std::vector<Passing> found;
+  if (smallest_.model.nodes.size() > most_nodes_to_vary) return found;
+  effort_left_ = describing_effort;
+  for (Variation& variation : with_traits(smallest_)) {
+    std::optional<Specimen> neighbour = varied(smallest_, variation);
+    const std::optional<Verdict> verdict = neighbour ? evaluate(*neighbour) : std::nullopt;
+    if (verdict && is_right(*verdict)) found.push_back({std::move(variation), std::move(*neighbour)});
+  }
+  return found;
+}
+
+bool fail_alike(const Verdict& a, const Verdict& b) { return a.status == b.status && a.reason == b.reason; }
+
+bool is_right(const Verdict& verdict) { return verdict.status == Status::pass || verdict.status == Status::convention; }
+
+std::optional<Specimen> varied(const Specimen& specimen, const Variation& variation) {
+  Specimen edited = specimen;
+  variation.apply(edited);
+  edited.prune();
+  return edited.complaint() ? std::nullopt : std::optional(std::move(edited));
+}
+
+std::span<const VariationKind> setting_kinds() { return std::span(all_kinds).first(setting_kind_count); }
+
+std::map<std::string, int64_t> traits_of(const Specimen& specimen) {
+  std::map<std::string, int64_t> traits;
+  if (specimen.model.nodes.size() > most_nodes_to_vary) return traits;
+  const auto note = [&](const std::string& name, int64_t amount) { traits[name] = std::max(traits[name], amount); };
+  for (const Variation& variation : with_traits(specimen)) {
+    const auto& [name, is_decisive, amount] = variation.removes;
+    note(name, amount);
+    // A choice also counts as its attribute, and an axis as its tensor's extent.
+    if (const size_t end = name.find_first_of("=["); end != std::string::npos) {
+      note(name.substr(0, end) + (name[end] == '[' ? " extent" : ""), amount);
+    }
+  }
+  return traits;
+}
+
+}  // namespace assay::shrink
