@@ -70,7 +70,7 @@ void say_finding(const Finding& finding, const BackendReport& backend, const std
     say_field("because", finding.known_reason);
     return;
   }
-  Strings elsewhere;
+  std::vector<std::string> elsewhere;
   for (const auto& [label, verdict] : finding.elsewhere) elsewhere.push_back(text("{} {}", label, verdict));
   say_field("smallest", finding.smallest);
   say_field("values", finding.values);

@@ -25,5 +25,7 @@ endif()
 function(assay_optimise)
   if(NOT CMAKE_BUILD_TYPE AND NOT ASSAY_INSTRUMENT)
     set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -O2)
+    # g++ 12 crashes on headers that were precompiled at another level.
+    set_property(SOURCE ${ARGN} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
   endif()
 endfunction()
