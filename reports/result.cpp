@@ -9,6 +9,13 @@ std::string_view name_of(Status status) {
   return names.at(static_cast<size_t>(status));
 }
 
+std::optional<Status> parse_status(std::string_view name) {
+  for (const Status status : all_statuses) {
+    if (name_of(status) == name) return status;
+  }
+  return std::nullopt;
+}
+
 std::string_view name_of(Failure failure) {
   constexpr std::array names{
       "value",         "shape",         "type",     "unwritten",        "overrun",       "race",

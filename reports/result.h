@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@ enum class Status { pass, fail, crash, timeout, unsupported, inconclusive, conve
 inline constexpr std::array all_statuses{Status::pass,        Status::fail,         Status::crash,     Status::timeout,
                                          Status::unsupported, Status::inconclusive, Status::convention};
 std::string_view name_of(Status status);
+std::optional<Status> parse_status(std::string_view name);
 
 // Whether a result with this status belongs to a finding.
 constexpr bool is_failure(Status status) {
@@ -54,6 +56,8 @@ struct Verdict {
 
 // Its cases pass by being refused, which shows no support for anything. Their variant is the rule that they break.
 inline constexpr std::string_view invalid_suite = "invalid";
+// A graph's verdict says nothing about any one of its operators.
+constexpr bool shows_support(std::string_view suite) { return suite != "graph" && suite != invalid_suite; }
 
 // One case on one backend: a line of results.jsonl.
 struct Result {
@@ -63,6 +67,7 @@ struct Result {
   std::string variant;
   std::string dtype;
   std::vector<std::string> ops;
+  std::vector<std::string> features;  // Each is "name=value". None unless the suite shows support.
   std::string backend;
   Verdict verdict;
   std::vector<std::string> implementations;

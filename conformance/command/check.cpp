@@ -7,6 +7,7 @@
 #include "conformance/command/layer_check.h"
 #include "conformance/command/layer_digest.h"
 #include "conformance/command/progress.h"
+#include "conformance/command/selection.h"
 #include "conformance/command/summary.h"
 #include "conformance/command/terminal.h"
 #include "conformance/runner/recorder.h"
@@ -87,7 +88,7 @@ ExitStatus check_command(const CheckOptions& options) {
   CheckSetup setup = set_up_check(options);
   Runner runner(setup.runner);
   stop_on_signals();
-  Recorder recorder(setup.out, {.command = options.command, .seed = options.seed}, runner);
+  Recorder recorder(setup.out, heading_of(options, setup.plan.shard()), runner);
 
   LayerDigest digest(options.paths);
   double seconds = 0;

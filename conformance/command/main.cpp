@@ -8,6 +8,7 @@
 #include "conformance/command/terminal.h"
 #include "engine/base/limits.h"
 #include "engine/base/version.h"
+#include "reports/json.h"
 
 namespace assay {
 namespace {
@@ -169,6 +170,9 @@ int main(int argc, char** argv) {
   try {
     return static_cast<int>(dispatch(argc, argv));
   } catch (const BadInput& error) {
+    note(error.what());
+    return static_cast<int>(ExitStatus::bad_input);
+  } catch (const reports::BadReport& error) {
     note(error.what());
     return static_cast<int>(ExitStatus::bad_input);
   } catch (const std::bad_alloc&) {

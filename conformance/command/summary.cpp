@@ -32,15 +32,17 @@ void say_operators(const Report& report) {
   // Every backend has had the same cases.
   const BackendReport& first = report.backends.front();
   for (const auto& [op, support] : first.support) {
+    const std::map<std::string, Counts> variants = support.by_value("variant");
     int64_t in_variants = 0;
-    for (const auto& variant : support.by_variant) in_variants += variant.second.total();
+    for (const auto& variant : variants) in_variants += variant.second.total();
     if (in_variants < support.counts.total()) {
       add_row(op, [&](const BackendReport& backend) { return backend.support.at(op).counts; });
       continue;
     }
-    for (const auto& variant : support.by_variant) {
-      add_row(op + " " + variant.first,
-              [&](const BackendReport& backend) { return backend.support.at(op).by_variant.at(variant.first); });
+    for (const auto& variant : variants) {
+      add_row(op + " " + variant.first, [&](const BackendReport& backend) {
+        return backend.support.at(op).by_feature.at("variant=" + variant.first);
+      });
     }
   }
   for (const auto& suite : first.by_suite) {

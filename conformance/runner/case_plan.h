@@ -37,6 +37,7 @@ class CasePlan {
   std::optional<Ticket> next();
   // None if it never ends.
   std::optional<int64_t> size() const { return size_; }
+  Shard shard() const { return shard_; }
 
  private:
   std::optional<Ticket> next_of_any_shard();

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "conformance/case/features.h"
+#include "conformance/generators/generator.h"
 #include "engine/base/version.h"
+#include "engine/ops/catalog.h"
 
 namespace assay {
 namespace {
@@ -25,6 +28,14 @@ Triage triage_for(const Runner& runner) {
     subjects.push_back({target.spec.label, identity, std::move(bench)});
   }
   return Triage(std::move(subjects));
+}
+
+void list_possible_features(reports::Report& report, const reports::Result& result) {
+  if (result.features.empty() || report.possible_features.contains(result.op)) return;
+  const Generator* generator = find_generator(result.op);
+  const auto op = std::ranges::find(catalog(), result.op, &Operator::name);
+  if (generator == nullptr || op == catalog().end()) return;
+  report.possible_features[result.op] = possible_features(op->schema(), generator->dtypes);
 }
 
 }  // namespace
@@ -51,6 +62,7 @@ void Recorder::record(Checked checked) {
     folder_.append(result);
     report_.add(result);
   }
+  list_possible_features(report_, checked.results.front());
 }
 
 void Recorder::file_failure(reports::Result& result, const Checked& checked, size_t backend) {

@@ -8,6 +8,7 @@
 
 #include "backends/worker/builtin.h"
 #include "backends/worker/remote_runtime.h"
+#include "conformance/case/features.h"
 
 namespace assay {
 namespace {
@@ -47,13 +48,14 @@ Target open_target(const BackendSpec& spec, const RunnerOptions& options, std::c
   return {spec, options.in_process ? open_runtime(spec) : start_worker(spec, timeout)};
 }
 
-reports::Result result_of(const Case& checked, const Target& target, const Trial& trial) {
+reports::Result result_of(const Case& checked, const Strings& features, const Target& target, const Trial& trial) {
   return {.case_id = checked.id,
           .suite = checked.suite,
           .op = checked.op,
           .variant = checked.variant,
           .dtype = checked.dtype ? std::string(printable(*checked.dtype)) : "",
           .ops = checked.ops,
+          .features = features,
           .backend = target.spec.label,
           .verdict = trial.verdict,
           .implementations = trial.implementations,
@@ -62,12 +64,13 @@ reports::Result result_of(const Case& checked, const Target& target, const Trial
 
 Checked check(const Ticket& ticket, std::vector<Target>& targets, History& history) {
   Checked checked{.judge = ticket.open()};
+  const Strings features = features_of(checked.judge->judged(), checked.judge->graph());
   bool has_failure = false;
   bool has_hang = false;
   for (Target& target : targets) {
     const Trial trial = try_case(*checked.judge, target);
     has_failure = has_failure || reports::is_failure(trial.verdict.status);
-    checked.results.push_back(result_of(checked.judge->judged(), target, trial));
+    checked.results.push_back(result_of(checked.judge->judged(), features, target, trial));
     has_hang = has_hang || trial.verdict.status == reports::Status::timeout;
   }
   const std::string& op = checked.judge->judged().op;

@@ -48,8 +48,8 @@ class SuiteTest final : public testing::Test {
     }
     for (const auto& [op, support] : report.at("support").front().items()) {
       if (std::ranges::count(core_layers, op) == 0) continue;
-      const nlohmann::json& f32 = support.at("dtypes").at("f32");
-      EXPECT_GE(f32.at("pass").get<int>(), 9 * f32.at("unsupported").get<int>()) << op;
+      const nlohmann::json& f32 = support.at("features").at("dtype=f32");
+      EXPECT_GE(f32.value("pass", 0), 9 * f32.value("unsupported", 0)) << op;
       EXPECT_GE(support.at("counts").at("pass"), 200) << op;
     }
   }
