@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(Assay VERSION 0.1.0 LANGUAGES C CXX)
 
-option(ASSAY_TESTS "Build the tests and benchmarks" ON)
+option(ASSAY_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(ASSAY_WERROR "Treat warnings as errors" OFF)
 option(ASSAY_ONEDNN "Build the onednn backend if oneDNN is found" ON)
 option(ASSAY_OPENCL "Build the opencl backend if OpenCL is found" ON)
@@ -18,3 +18,5 @@ add_subdirectory(conformance)
 add_subdirectory(fuzz)
 add_subdirectory(golden)
 add_subdirectory(scripts)
+
+include(scripts/cmake/Install.cmake)

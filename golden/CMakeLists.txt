@@ -7,7 +7,6 @@ add_custom_command(OUTPUT copied.stamp DEPENDS ${case_files} COMMENT "Copying th
   COMMAND ${CMAKE_COMMAND} -E touch copied.stamp)
 add_custom_target(assay_golden DEPENDS copied.stamp)
 add_dependencies(assay assay_golden)
-install(DIRECTORY cases/ DESTINATION share/assay/golden)
 
 if(ASSAY_TESTS)
   add_test(NAME golden COMMAND assay check --suite golden --out ${CMAKE_CURRENT_BINARY_DIR}/report)

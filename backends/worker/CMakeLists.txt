@@ -1,7 +1,14 @@
 find_package(nlohmann_json REQUIRED)
 
-assay_library(assay_worker_core)
-target_link_libraries(assay_worker_core PUBLIC assay_engine PRIVATE assay_reference nlohmann_json::nlohmann_json)
+assay_library(assay_worker_core EXCLUDE "^(serve|protocol)\\.cpp$")
+target_link_libraries(assay_worker_core PUBLIC assay_engine assay_serve PRIVATE assay_plugin_loader assay_reference)
+
+# What makes any Runtime a worker. It is installed, so it links no backend.
+add_library(assay_serve STATIC serve.cpp protocol.cpp)
+assay_precompile(assay_serve library_headers)
+target_include_directories(assay_serve PRIVATE ${PROJECT_BINARY_DIR}/include/assay_worker_core)
+target_link_libraries(assay_serve PUBLIC assay_engine PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
 foreach(backend onednn opencl)
   if(TARGET assay_${backend})
     string(TOUPPER ASSAY_HAS_${backend} macro)

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <sstream>
 
+#include "backends/plugin/plugin.h"
 #include "backends/reference/reference.h"
 #include "backends/worker/launch.h"
 #include "engine/base/error.h"
@@ -169,6 +170,7 @@ void validate_builtin_spec(const BackendSpec& spec) { session_options(spec, {});
 OpenBackends open_backends(const BackendSpec& spec) { return open_with(spec, {}); }
 
 std::unique_ptr<Runtime> open_runtime(const BackendSpec& spec) {
+  if (is_hosted_by(spec, SpecForm::Host::plugin)) return plugin::load(spec.argument, spec.options, reference::evaluate);
   OpenBackends opened = open_with(spec, {.guard = true});
   return make_engine_runtime(std::move(opened.backends), reference::evaluate, opened.options);
 }

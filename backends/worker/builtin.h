@@ -32,7 +32,8 @@ struct OpenBackends {
   SessionOptions options;
 };
 
-// Both work in this process, and throw BadInput for a SPEC that needs a worker. The runtime guards its buffers.
+// Both work in this process, and throw BadInput for a SPEC that needs a worker. The runtime guards its buffers,
+// and may also be a plug-in.
 OpenBackends open_backends(const BackendSpec& spec);
 std::unique_ptr<Runtime> open_runtime(const BackendSpec& spec);
 

@@ -111,12 +111,16 @@ std::string Connection::await_ending() {
   return "closed its output";
 }
 
-std::string Connection::with_printing(std::string_view event) {
+std::string Connection::printed() {
   collect_printing();
   std::erase_if(printed_, is_control);
   printed_.erase(printed_.find_last_not_of(" \t\n") + 1);
-  if (printed_.empty()) return text("the worker {}", event);
-  return text("the worker {}; it last printed:\n{}", event, protocol::as_utf8(printed_));
+  return protocol::as_utf8(printed_);
+}
+
+std::string Connection::with_printing(std::string_view event) {
+  const std::string words = printed();
+  return words.empty() ? text("the worker {}", event) : text("the worker {}; it last printed:\n{}", event, words);
 }
 
 }  // namespace assay

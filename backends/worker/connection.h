@@ -19,6 +19,11 @@ class Connection {
 
   bool has_ended() const { return process_.ending().has_value(); }
 
+  ProcessGroup::Usage usage() const { return process_.usage(); }
+
+  // The end of what the worker has printed since the last prepare, as clean text.
+  std::string printed();
+
   // Ends the worker's input and gives it a moment to exit by itself.
   void hang_up();
 

@@ -54,8 +54,8 @@ void adopt_worker_environment() {
 
 void become_python_worker(const BackendSpec& spec) {
   const std::filesystem::path program = shared_folder() / "python";
-  // Unbuffered, so that what a backend prints just before it crashes is not lost.
-  std::vector<std::string> arguments{"python3", "-u", program, spec.name, spec.argument};
+  // Unbuffered, so that what a backend prints just before it crashes is not lost; and leaving no bytecode about.
+  std::vector<std::string> arguments{"python3", "-u", "-B", program, spec.name, spec.argument};
   for (const auto& [key, value] : spec.options) arguments.push_back(text("{}={}", key, value));
   execvp(arguments.front().c_str(), exec_list(arguments).data());
   throw BadInput(

@@ -8,6 +8,8 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <span>
 
 #include "engine/base/text.h"
@@ -98,6 +100,19 @@ void ProcessGroup::kill_and_reap() const {
     kill(child, SIGKILL);  // It may have left the group.
     TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
   }
+}
+
+ProcessGroup::Usage ProcessGroup::usage() const {
+  const std::filesystem::path folder = text("/proc/{}", command_);
+  int64_t total_pages = 0;
+  int64_t resident_pages = 0;
+  std::ifstream(folder / "statm") >> total_pages >> resident_pages;
+  Usage usage{.resident_bytes = resident_pages * sysconf(_SC_PAGESIZE)};
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder / "fd", error); entry != end(entry); entry.increment(error)) {
+    ++usage.descriptors;
+  }
+  return usage;
 }
 
 std::optional<std::string> ProcessGroup::ending() const {

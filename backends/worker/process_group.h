@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -21,6 +22,12 @@ class ProcessGroup {
     Descriptor errors;
   };
 
+  // Of the command's own process. Zero where the system does not tell.
+  struct Usage {
+    int64_t resident_bytes = 0;
+    int64_t descriptors = 0;
+  };
+
   // Throws std::system_error.
   explicit ProcessGroup(const Command& command);
   ProcessGroup(const ProcessGroup&) = delete;
@@ -31,6 +38,7 @@ class ProcessGroup {
 
   // How the command ended, such as "exited with status 3". Nothing while it runs.
   std::optional<std::string> ending() const;
+  Usage usage() const;
 
  private:
   void kill_and_reap() const;

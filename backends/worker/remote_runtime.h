@@ -31,4 +31,7 @@ class WorkerLost : public Error {
 // The worker's errors arrive as the types that Runtime names, and its other failures as DeviceError.
 std::unique_ptr<Runtime> start_worker(const BackendSpec& spec, std::chrono::milliseconds deadline);
 
+// The end of what a worker has printed since its last prepare. Empty for any other runtime.
+std::string printed_by(Runtime& runtime);
+
 }  // namespace assay

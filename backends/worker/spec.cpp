@@ -64,6 +64,7 @@ void validate(const BackendSpec& spec, const SpecForm& form) {
   if (spec.argument.empty() != form.argument.empty()) {
     throw BadInput(text("backend '{}': write it as {}", spec.typed, form.usage()));
   }
+  if (form.host == SpecForm::Host::plugin) return;
   for (const auto& [key, value] : spec.options) {
     if (std::ranges::count(form.options, key) == 0) reject_option(spec, key, form.options);
   }

@@ -10,11 +10,11 @@ namespace assay {
 
 // A kind of SPEC other than a built-in backend.
 struct SpecForm {
-  enum class Host { python, command };
+  enum class Host { python, plugin, command };
 
   std::string name;
   std::string argument;  // What follows the colon, as help shows it. Empty for a ready adapter, which takes none.
-  std::vector<std::string> options;
+  std::vector<std::string> options;  // A plug-in gets any, and judges them itself.
   std::string summary;
   Host host = Host::python;
 

@@ -5,6 +5,7 @@
 #include "backends/worker/remote_runtime.h"
 #include "backends/worker/spec_forms.h"
 #include "conformance/custom/repeatability.h"
+#include "conformance/runner/refused_graph.h"
 #include "engine/backend/custom_host.h"
 
 namespace assay {
@@ -133,6 +134,11 @@ class Attempt {
   Trial trial_;
 };
 
+// A type is refused for a tensor, never for the way in which nodes are joined.
+bool is_refusal_of_graph(const Verdict& verdict) {
+  return verdict.status == Status::unsupported && verdict.why != name_of(Why::dtype);
+}
+
 Verdict try_invalid_case(const Judge& judge, Target& target) {
   // Sent as it is, it might be refused for its opset alone.
   if (target.spec.opset) return unsupported(Why::op, "an invalid case cannot be rewritten at another opset");
@@ -155,6 +161,15 @@ Trial try_case(const Judge& judge, Target& target) {
   for (const Case& earlier : judge.judged().earlier) try_case(Judge(earlier), target);
   if (judge.due_refusal()) return {try_invalid_case(judge, target)};
   Trial trial = Attempt(judge, target).run_all();
+  if (is_refusal_of_graph(trial.verdict) && accepts_each_node(judge, target)) {
+    trial.verdict = Verdict::failed(Failure::claimed_then_failed,
+                                    "each node is accepted alone, but their graph is refused: " + trial.verdict.reason);
+    return trial;
+  }
+  if (trial.verdict.status == Status::fail) {  // A crash or a timeout has said this already.
+    const std::string printed = printed_by(*target.runtime);
+    if (!printed.empty()) trial.verdict.detail += "\nthe backend printed:\n" + printed;
+  }
   // A right kernel may well take a simulator that long. An endless loop shows on a real device.
   if (trial.verdict.status == Status::timeout && target.info.description["device"] == "Oclgrind Simulator") {
     trial.verdict = {.status = Status::inconclusive, .reason = "the simulation did not end within --timeout"};

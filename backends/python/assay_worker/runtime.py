@@ -26,5 +26,13 @@ class AdapterError(Exception):
     """An error whose message is complete as it stands."""
 
 
+class UnsupportedError(AdapterError):
+    """A refusal that says of which kind it is: one of the protocol's words for `why`."""
+
+    def __init__(self, why: str, message: str) -> None:
+        super().__init__(message)
+        self.why = why
+
+
 class InputChangedError(AdapterError):
     """The runtime wrote to one of its inputs."""

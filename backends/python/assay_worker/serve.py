@@ -7,9 +7,10 @@ import sys
 from collections.abc import Callable
 
 from assay_worker.protocol import VERSION, Header, ParentLink, Request
-from assay_worker.runtime import AdapterError, InputChangedError, PreparedModel, Runtime, Tensor
+from assay_worker.runtime import AdapterError, InputChangedError, PreparedModel, Runtime, Tensor, UnsupportedError
 
 MAX_MESSAGE_LENGTH = 4000
+PACKAGES = {"cv2": "opencv-python-headless"}  # Those not named after their module.
 
 
 def explain(error: Exception) -> str:
@@ -22,7 +23,7 @@ def error_reply(request: str, error: Exception) -> Header:
     if isinstance(error, InputChangedError):
         kind = {"kind": "memory-fault", "fault": "input-changed"}
     elif request == "prepare":
-        kind = {"kind": "unsupported", "why": "other"}
+        kind = {"kind": "unsupported", "why": error.why if isinstance(error, UnsupportedError) else "other"}
     else:
         kind = {"kind": "failure"}
     return {"error": {**kind, "message": explain(error)}}
@@ -32,7 +33,8 @@ def open_runtime(adapter: str, argument: str, options: dict[str, str]) -> Runtim
     try:
         module = importlib.import_module(f"assay_worker.adapters.{adapter}")
     except ModuleNotFoundError as error:
-        package = (error.name or adapter).partition(".")[0]
+        missing = (error.name or adapter).partition(".")[0]
+        package = PACKAGES.get(missing, missing)
         raise AdapterError(f"{error}; install it with: {sys.executable} -m pip install {package}") from error
     runtime: Runtime = module.open_runtime(argument, **options)
     return runtime

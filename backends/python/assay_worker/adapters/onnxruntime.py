@@ -1,15 +1,13 @@
 """onnxruntime[,provider=...][,optimiser=...]."""
 
 import ctypes
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import onnxruntime
 
 from assay_worker.arrays import Array, run_on_arrays, to_tensor
-from assay_worker.runtime import AdapterError, PreparedModel, Runtime, Tensor
-
-Choice = TypeVar("Choice")
+from assay_worker.options import choose
+from assay_worker.runtime import PreparedModel, Runtime, Tensor
 
 OPTIMISER_LEVELS = {
     "none": onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL,
@@ -21,12 +19,6 @@ CPU_PROVIDER = "CPUExecutionProvider"
 LOG_ONLY_FATAL = 4
 BF16_CODE = 16
 BF16_TENSOR = "tensor(bfloat16)"
-
-
-def choose(option: str, word: str, choices: Mapping[str, Choice]) -> Choice:
-    if word not in choices:
-        raise AdapterError(f"{option}={word} is not available; the choices are {', '.join(choices)}")
-    return choices[word]
 
 
 def short_name(provider: str) -> str:

@@ -1,0 +1,81 @@
+"""The operators of the domain ai.assay for which OpenVINO has an operation of its own."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import onnx
+from openvino import opset13 as ops
+from openvino.frontend.onnx import ConversionExtension
+
+from assay_worker.runtime import UnsupportedError
+
+DOMAIN = "ai.assay"
+CELL_ACTIVATIONS = {"sigmoid", "tanh", "relu"}
+OPENVINO_GATE_ORDER = "fico"
+
+
+def blocks_and_margins(node: Any, margins_name: str) -> list[Any]:
+    """OpenVINO takes a block, a margin before and a margin after for every axis, the batch and channels too."""
+    blocks = node.get_attribute("block_shape")
+    margins = node.get_attribute(margins_name, []) or [0, 0] * len(blocks)
+    around = (2, 0) if node.get_attribute("layout", "channels_first") == "channels_first" else (1, 1)
+    lists = [(blocks, 1), (margins[0::2], 0), (margins[1::2], 0)]
+    return [ops.constant(np.pad(np.array(values, np.int64), around, constant_values=rest)) for values, rest in lists]
+
+
+def space_to_batch(node: Any) -> Any:
+    return ops.space_to_batch(node.get_input(0), *blocks_and_margins(node, "pads")).outputs()
+
+
+def batch_to_space(node: Any) -> Any:
+    return ops.batch_to_space(node.get_input(0), *blocks_and_margins(node, "crops")).outputs()
+
+
+def lstm_cell(node: Any) -> Any:
+    x, h, c, weights = (node.get_input(i) for i in range(4))
+    hidden = h.get_partial_shape()[1].get_length()
+    order = node.get_attribute("gate_order", OPENVINO_GATE_ORDER)
+    rows = np.concatenate([np.arange(hidden) + hidden * order.index(gate) for gate in OPENVINO_GATE_ORDER])
+
+    def reordered(gates: Any) -> Any:
+        return gates if order == OPENVINO_GATE_ORDER else ops.gather(gates, rows, 0)
+
+    w, r = ops.variadic_split(reordered(weights), 1, np.array([-1, hidden])).outputs()
+    if node.get_input_size() > 4:
+        bias = reordered(node.get_input(4))
+    else:
+        bias = ops.constant(np.zeros(4 * hidden, np.float32), x.get_element_type())
+    activations = [name.lower() for name in node.get_attribute("activations", [])] or None
+    clip = node.get_attribute("clip", 0.0)
+    return ops.lstm_cell(x, h, c, w, r, bias, hidden, activations, clip=clip).outputs()
+
+
+CONVERTERS: dict[str, Callable[[Any], Any]] = {
+    "SpaceToBatchNd": space_to_batch,
+    "BatchToSpaceNd": batch_to_space,
+    "LSTMCell": lstm_cell,
+}
+
+
+def extensions() -> list[Any]:
+    return [ConversionExtension(name, convert) for name, convert in CONVERTERS.items()]
+
+
+def require_expressible(node: onnx.NodeProto, graph: onnx.GraphProto) -> None:
+    if node.op_type == "SpaceToBatchNd" and len(node.input) > 1:
+        constant = next((constant for constant in graph.initializer if constant.name == node.input[1]), None)
+        if constant is None or onnx.numpy_helper.to_array(constant).any():
+            raise UnsupportedError("attribute", "OpenVINO's SpaceToBatch pads only with zero")
+    for attribute in node.attribute:
+        if attribute.name == "activations" and {name.decode().lower() for name in attribute.strings} - CELL_ACTIVATIONS:
+            raise UnsupportedError("attribute", "OpenVINO's LSTM cell has only Sigmoid, Tanh and Relu")
+
+
+def adopt_nodes(model: onnx.ModelProto) -> bool:
+    """Moves these nodes to ONNX's domain, the only one that an extension in Python can serve. False if it has none."""
+    nodes = [node for node in model.graph.node if node.domain == DOMAIN and node.op_type in CONVERTERS]
+    for node in nodes:
+        require_expressible(node, model.graph)
+        node.domain = ""
+    return bool(nodes)
