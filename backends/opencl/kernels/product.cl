@@ -1,4 +1,4 @@
-// Matrix products. The file before this one says what a row of the left operand is, by defining `Rows`, row_start(),
+// Matrix products. The file before this one says what a row of the left operand is, by defining `LeftRows`, row_start(),
 // output_row(), row_element() and row_times_column().
 
 #ifdef IS_FLOAT
@@ -7,7 +7,7 @@ Wrapping scaled(float factor, Wrapping value) { return factor * value; }
 Wrapping scaled(float factor, Wrapping value) { return (Wrapping)(long)factor * value; }
 #endif
 
-void store_result(const Rows* rows, const Product* product, global const Stored* c, global Stored* y, int4 batch,
+void store_result(const LeftRows* rows, const Product* product, global const Stored* c, global Stored* y, int4 batch,
                   int row, int column, Wrapping sum) {
   Wrapping result = scaled(product->alpha, sum);
   if (c) {
@@ -17,11 +17,11 @@ void store_result(const Rows* rows, const Product* product, global const Stored*
   store(y, target, activate(product->activation, result));
 }
 
-int4 first_of_row(const Rows* rows, int4 batch, int row) { return row_start(rows, row) + (int4)(batch.x, 0, 0, 0); }
+int4 first_of_row(const LeftRows* rows, int4 batch, int row) { return row_start(rows, row) + (int4)(batch.x, 0, 0, 0); }
 
 // A work-item for each output, for products too narrow to fill a tile. `outputs` gives the batch, row and column.
 kernel void product_direct(global const Stored* a, global const Stored* b, global const Stored* c, global Stored* y,
-                           Product product, Rows rows, Walk outputs) {
+                           Product product, LeftRows rows, Walk outputs) {
   const int id = get_global_id(0);
   if (id >= outputs.count) return;
   const int4 at = walk_to(&outputs, id);
@@ -51,7 +51,7 @@ void multiply_tiles(local const Wrapping* a_tile, local const Wrapping* b_tile, 
 // A work-group for each square tile of outputs. It takes both operands through local memory, TILE_DEPTH terms at a
 // time, with zeros beyond their edges.
 kernel void product_tiled(global const Stored* a, global const Stored* b, global const Stored* c, global Stored* y,
-                          Product product, Rows rows) {
+                          Product product, LeftRows rows) {
   local Wrapping a_tile[TILE_DEPTH * TILE_PITCH];
   local Wrapping b_tile[TILE_DEPTH * TILE_PITCH];
 

@@ -1,14 +1,14 @@
 // The left operand of product.cl, for Conv. A row is one window, in the order in which the weights are stored.
 
-typedef WindowRows Rows;
+typedef WindowRows LeftRows;
 
-int4 row_start(const Rows* rows, int row) {
+int4 row_start(const LeftRows* rows, int row) {
   int4 start = walk_to(&rows->windows, row);
   start.x *= rows->taps.image_step;
   return start;
 }
 
-int output_row(const Rows* rows, const Product* product, int row) {
+int output_row(const LeftRows* rows, const Product* product, int row) {
   return row / rows->pixels * rows->y_image_step + row % rows->pixels * product->y_row_step;
 }
 
@@ -16,7 +16,7 @@ int tap_count(const Taps* taps) {
   return taps->axes[0].kernel_extent * taps->axes[1].kernel_extent * taps->axes[2].kernel_extent;
 }
 
-Wrapping row_element(const Rows* rows, global const Stored* a, int4 start, int k) {
+Wrapping row_element(const LeftRows* rows, global const Stored* a, int4 start, int k) {
   const Taps* taps = &rows->taps;
   const uint period = rows->channels_last ? taps->channels : tap_count(taps);
   const int channel = rows->channels_last ? k % period : k / period;
@@ -27,7 +27,7 @@ Wrapping row_element(const Rows* rows, global const Stored* a, int4 start, int k
   return offset < 0 ? 0 : load(a, start.x + offset + channel * taps->channel_step);
 }
 
-Wrapping row_times_column(const Rows* rows, const Product* product, global const Stored* a, int4 start,
+Wrapping row_times_column(const LeftRows* rows, const Product* product, global const Stored* a, int4 start,
                           global const Stored* b, int column) {
   const Taps* taps = &rows->taps;
   const int tap_step = rows->channels_last ? taps->channels : 1;
