@@ -69,11 +69,17 @@ Series single_golden_case(std::string_view id) {
   throw BadInput(text("--case {}: there is no such golden case", id));
 }
 
-std::unique_ptr<Judge> open_file(const fs::path& model, uint64_t seed, const InputChoices& choices) {
+std::unique_ptr<Judge> open_file(const fs::path& model, uint64_t seed, const InputChoices& choices, bool is_alone) {
   try {
     return std::make_unique<Judge>(load_case(model, seed, choices));
   } catch (const InvalidGraph& error) {
-    throw BadInput(text("{}: {}", model.string(), error.what()));
+    if (is_alone || !choices.empty() || error.rule() != "graph.input_type") {
+      throw BadInput(text("{}: {}", model.string(), error.what()));
+    }
+    // ONNX's own test data has such cases, and they must not stop the rest.
+    Case mismatched = load_case(model, seed);
+    mismatched.unreadable = Refusal{Why::other, text("its stored inputs do not fit its model: {}", error.what())};
+    return std::make_unique<Judge>(std::move(mismatched));
   } catch (const PastLimit& error) {
     throw BadInput(text("{}: {}", model.string(), error.what()));
   }
@@ -115,11 +121,12 @@ Series single_case(std::string_view id, uint64_t seed) {
 }
 
 Series file_series(const std::vector<fs::path>& models, const Selection& selection, const InputChoices& choices) {
+  const bool is_alone = models.size() == 1;
   std::vector<Ticket> tickets;
   for (const fs::path& model : models) {
     const Case loaded = load_case(model, selection.seed, choices);
     if (!keeps_any(selection.ops, loaded.ops) || !keeps(selection.dtypes, loaded.dtype)) continue;
-    tickets.push_back({loaded.id, [=, seed = selection.seed] { return open_file(model, seed, choices); }});
+    tickets.push_back({loaded.id, [=, seed = selection.seed] { return open_file(model, seed, choices, is_alone); }});
   }
   return series_of(std::move(tickets));
 }

@@ -38,7 +38,9 @@ class Rewriter {
     if (node.domain == onnx_domain && opset_ < 6) node.attributes.erase("consumed_inputs");
     const bool is_well_formed = node.domain == onnx_domain && !node.inputs.empty() && node.outputs.size() == 1;
     if (is_well_formed && is_one_of(node, {"Softmax", "LogSoftmax", "Hardmax"})) return flatten(std::move(node));
-    if (is_well_formed && opset_ < 11 && node.op_type == "Clip" && node.inputs.size() == 1) move_bounds_to_inputs(node);
+    if (is_well_formed && opset_ < 10 && node.op_type == "Upsample") node.op_type = "Resize";
+    if (is_well_formed && node.op_type == "Scatter") node.op_type = "ScatterElements";
+    if (is_well_formed && opset_ < 11) move_inputs(node);
     if (is_well_formed && opset_ < 7 && node.inputs.size() == 2) {
       if (const std::optional<int64_t> axis = take_broadcast_axis(node)) return align(std::move(node), *axis);
     }
@@ -85,15 +87,25 @@ class Rewriter {
     add("Reshape", {add_inner(std::move(node)), add("Shape", {x})}, {{"allowzero", int64_t{1}}}, y);
   }
 
-  void move_bounds_to_inputs(Model::Node& node) {
+  // Appends each as a scalar of the data's type.
+  void move_to_inputs(Model::Node& node, std::initializer_list<const char*> attributes) {
     const std::string x = node.inputs[0];
     const std::optional<DType> dtype = known_[x].dtype ? known_[x].dtype : known_[node.outputs[0]].dtype;
-    for (const char* name : {"min", "max"}) {
-      const std::optional<float> bound = take<float>(node, name);
-      std::string input = bound ? fresh_name() : "";
+    for (const char* name : attributes) {
+      const std::optional<float> number = take<float>(node, name);
+      std::string input = number ? fresh_name() : "";
       const DType held = dtype && is_float(*dtype) ? *dtype : DType::f32;
-      if (bound) model_.initializers.push_back({input, Tensor::of_reals({held, {}}, {*bound})});
-      node.inputs.push_back(bound && held != dtype ? add("CastLike", {input, x}) : input);
+      if (number) model_.initializers.push_back({input, Tensor::of_reals({held, {}}, {*number})});
+      node.inputs.push_back(number && held != dtype ? add("CastLike", {input, x}) : input);
+    }
+  }
+
+  void move_inputs(Model::Node& node) {
+    if (node.op_type == "Clip" && node.inputs.size() == 1) move_to_inputs(node, {"min", "max"});
+    if (node.op_type == "Resize" && node.inputs.size() == 2) node.inputs.insert(node.inputs.begin() + 1, "");
+    if (node.op_type == "Pad" && node.inputs.size() == 1) {
+      node.inputs.emplace_back();  // Pad's own upgrade puts the amounts here.
+      move_to_inputs(node, {"value"});
     }
   }
 
