@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "conformance/suites/fused_pairs.h"
+#include "conformance/suites/op_mix.h"
 #include "conformance/suites/value_watch.h"
 #include "engine/ops/transpose.h"
 #include "engine/session/engine_runtime.h"
@@ -49,10 +49,13 @@ class Growth {
   bool try_next_layer() {
     if (!tensors_.empty() && draw_.percent(50)) {
       const auto likely = likely_consumers(draft_.graph.layer(tensors_.back().layer).op.name());
-      if (!likely.empty())
+      if (!likely.empty()) {
         return try_layer(*find_generator(likely[draw_.index(likely.size())]), tensors_.back(), false);
+      }
     }
-    const Generator& generator = generators()[draw_.index(generators().size())];
+    const auto everyday = everyday_operators();
+    const Generator& generator = is_everyday_ ? *find_generator(everyday[draw_.index(everyday.size())])
+                                              : generators()[draw_.index(generators().size())];
     return try_layer(generator, pick_data(generator));
   }
 
@@ -107,6 +110,8 @@ class Growth {
   DType dtype_;
   ValueWatch watch_;
   int64_t transposes_;  // The chance, in percent, of one before and after each layer.
+  // A runtime refuses a whole graph for one operator that it lacks, so most graphs add only everyday ones.
+  bool is_everyday_ = !draw_.percent(6);
   Sketch::Slots results_;
   Sketch::Slots tensors_;  // The results that further layers may read.
 };

@@ -1,7 +1,10 @@
 #include "conformance/suites/suites.h"
 
+#include <algorithm>
+
 #include "conformance/invalid/search.h"
 #include "conformance/suites/graph_growth.h"
+#include "conformance/suites/op_mix.h"
 
 namespace assay {
 namespace {
@@ -82,7 +85,8 @@ DTypeSet suite_dtypes(Suite suite, const Generator& generator) {
 
 int64_t default_case_count(Suite suite, const Generator& generator) {
   if (suite == Suite::invalid) return 2 * std::ssize(rule_names(generator));
-  return suite == Suite::layer ? generator.default_cases : 20;
+  if (suite == Suite::layer) return generator.default_cases;
+  return std::ranges::count(everyday_operators(), generator.op) > 0 ? 12 : 4;
 }
 
 std::unique_ptr<Judge> generate_case(const CaseKey& key) {

@@ -1,6 +1,7 @@
 #include "engine/ops/unary.h"
 
 #include <limits>
+#include <numbers>
 
 #include "backends/onednn/ops/planners.h"
 #include "backends/onednn/primitives/copy.h"
@@ -62,6 +63,25 @@ void celu(Program& program, float alpha, const View& x, const View& y) {
   binary(program, Algorithm::binary_add, mapped(program, {Algorithm::eltwise_relu}, x), bent, y);
 }
 
+// (e^x + sign * e^-x) / 2
+void hyperbolic(Program& program, float sign, const View& x, const View& y) {
+  const View falling = mapped(program, Eltwise::linear(-1), x);
+  exponential(program, falling, falling);
+  exponential(program, x, y);
+  binary(program, sign < 0 ? Algorithm::binary_sub : Algorithm::binary_add, y, falling, y);
+  eltwise(program, Eltwise::linear(0.5F), y, y);
+}
+
+// erf(x) = 2 gelu(z) / z - 1 at z = x sqrt(2). A steep tanh gives the sign, and keeps a NaN.
+void error_function(Program& program, const View& x, const View& y) {
+  const View z = program.temporary(y.shape);
+  const Eltwise stretch = Eltwise::linear(std::numbers::sqrt2_v<float>);
+  apply_in_turn(program, {{Algorithm::eltwise_abs}, Eltwise::clip(1e-10F, 6), stretch}, x, z);
+  const View share = combined(program, Algorithm::binary_div, mapped(program, {Algorithm::eltwise_gelu_erf}, z), z);
+  apply_in_turn(program, {Eltwise::linear(1e20F), {Algorithm::eltwise_tanh}}, x, y);
+  binary(program, Algorithm::binary_mul, y, mapped(program, Eltwise::linear(2, -1), share), y);
+}
+
 void plan_unary(const ops::Unary& op, const Node& node, Program& program) {
   const bool is_exact = op.function == Function::relu || op.function == Function::abs || op.function == Function::neg ||
                         op.function == Function::sign || op.function == Function::logical_not;
@@ -77,6 +97,9 @@ void plan_unary(const ops::Unary& op, const Node& node, Program& program) {
     case Function::shrink: return shrink(program, op, x, y);
     case Function::log: return logarithm(program, x, y);
     case Function::exp: return exponential(program, x, y);
+    case Function::sinh: return hyperbolic(program, -1, x, y);
+    case Function::cosh: return hyperbolic(program, 1, x, y);
+    case Function::erf: return error_function(program, x, y);
     case Function::reciprocal: return binary(program, Algorithm::binary_div, program.scalar(1), x, y);
     case Function::celu:
       if (!(op.alpha > 0)) throw Unsupported(Why::attribute, "Celu maps onto oneDNN's elu only for a positive alpha");

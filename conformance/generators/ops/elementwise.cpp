@@ -117,7 +117,7 @@ void variadic(Sketch& s, ops::Variadic op) {
 void where(Sketch& s) {
   const Sketch::Slots branches = two_operands(s, {s.bits(), s.bits()});
   const Shape shape = broadcast(s.shape(branches[0]), s.shape(branches[1])).value();
-  const OutputSlot condition = s.is_in_graph() && s.draw.percent(50)
+  const OutputSlot condition = s.is_in_graph() && s.dtype != DType::boolean && s.draw.percent(50)
                                    ? s.draft.builder.add(ops::Compare{ops::Compare::Function::greater}, branches)
                                    : s.parameter({DType::boolean, draw_partner(s.draw, shape)}, Values::anything());
   s.emit(ops::Where{}, {condition, branches[0], branches[1]});

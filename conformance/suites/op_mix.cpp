@@ -1,9 +1,24 @@
-#include "conformance/suites/fused_pairs.h"
+#include "conformance/suites/op_mix.h"
 
 #include <map>
 #include <vector>
 
 namespace assay {
+
+std::span<const std::string_view> everyday_operators() {
+  // clang-format off
+  static constexpr std::string_view names[] = {
+      "Add", "AveragePool", "BatchNormalization", "BatchToSpaceNd", "Clip", "Concat", "Conv", "ConvTranspose",
+      "DepthToSpace", "Div", "Elu", "Erf", "Exp", "Expand", "Flatten", "GRU", "Gather", "Gelu", "Gemm",
+      "GlobalAveragePool", "GlobalMaxPool", "GroupNormalization", "HardSigmoid", "HardSwish", "Identity",
+      "InstanceNormalization", "LSTM", "LSTMCell", "LayerNormalization", "LeakyRelu", "LogSoftmax", "MatMul", "Max",
+      "MaxPool", "Min", "Mul", "Neg", "PRelu", "Pad", "ReduceMax", "ReduceMean", "ReduceSum", "Relu", "Reshape",
+      "ReverseSequence", "Sigmoid", "Slice", "Softmax", "SpaceToBatchNd", "SpaceToDepth", "Split", "Sqrt", "Squeeze",
+      "Stack", "Sub", "Sum", "Tanh", "Tile", "Transpose", "Unsqueeze", "Where",
+  };
+  // clang-format on
+  return names;
+}
 
 std::span<const std::string_view> likely_consumers(std::string_view producer) {
   static const std::map<std::string_view, std::vector<std::string_view>> consumers{
