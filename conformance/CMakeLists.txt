@@ -8,6 +8,9 @@ assay_optimise(oracle/budget.cpp oracle/budget_call.cpp oracle/budget_functions.
 
 add_subdirectory(invalid)
 
+configure_file(known/builtin.json ${PROJECT_BINARY_DIR}/share/assay/known.json COPYONLY)
+install(FILES known/builtin.json DESTINATION share/assay RENAME known.json)
+
 add_executable(assay command/main.cpp)
 target_link_libraries(assay PRIVATE assay_conformance CLI11::CLI11)
 target_compile_options(assay PRIVATE -O0)

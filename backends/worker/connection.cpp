@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <thread>
 
 #include "backends/worker/remote_runtime.h"
@@ -19,6 +20,8 @@ constexpr milliseconds poll_interval{20};
 constexpr milliseconds time_to_exit{2000};
 constexpr size_t pipe_capacity = size_t{64} << 10;
 constexpr size_t printed_bytes_kept = 3000;
+
+std::atomic<bool> are_abandoned;
 
 milliseconds since(Clock::time_point start) { return std::chrono::duration_cast<milliseconds>(Clock::now() - start); }
 
@@ -53,6 +56,8 @@ bool is_control(unsigned char letter) { return letter < ' ' && letter != '\n' &&
 
 }  // namespace
 
+void abandon_workers() { are_abandoned = true; }
+
 protocol::Reply Connection::exchange(const protocol::Request& request, milliseconds deadline) {
   if (request.kind == protocol::Request::Kind::prepare) printed_.clear();
   const std::string frame = protocol::encode(request);
@@ -64,6 +69,7 @@ protocol::Reply Connection::exchange(const protocol::Request& request, milliseco
     for (bool whole = false; !whole;) {
       // A child of the worker may hold its output open after it has died.
       const bool dead = !transfer(unsent, received) && has_ended() && !is_readable(process_.streams().output);
+      if (are_abandoned) throw WorkerLost("interrupted");
       if (dead || !process_.streams().output.is_open()) throw WorkerCrashed(with_printing(await_ending()));
       whole = protocol::missing_bytes(received) == 0;
       if (!whole && since(start) >= deadline) {

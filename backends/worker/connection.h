@@ -14,7 +14,7 @@ class Connection {
  public:
   explicit Connection(const Command& command) : process_(command) {}
 
-  // Throws WorkerCrashed or WorkerTimedOut, after which the connection is of no more use.
+  // Throws WorkerCrashed, WorkerTimedOut or WorkerLost, after which the connection is of no more use.
   protocol::Reply exchange(const protocol::Request& request, std::chrono::milliseconds deadline);
 
   bool has_ended() const { return process_.ending().has_value(); }

@@ -52,6 +52,7 @@ class RemoteRuntime final : public Runtime {
       if (!holds(model_id)) return;
       --held_count_;
       ask({Request::Kind::release, model_id});
+    } catch (const WorkerLost&) {  // NOLINT(bugprone-empty-catch): the next prepare will say so.
     } catch (const std::exception& error) {
       std::fprintf(stderr, "warning: backend '%s' failed to release a model: %s\n", spec_.label.c_str(), error.what());
     }
@@ -110,6 +111,9 @@ class RemoteRuntime final : public Runtime {
       reply = connection_->exchange(request, deadline_);
     } catch (const WorkerCrashed&) {
       discard_worker();
+      throw;
+    } catch (const WorkerLost&) {
+      connection_.reset();
       throw;
     } catch (const WorkerTimedOut&) {
       discard_worker();

@@ -34,4 +34,7 @@ std::unique_ptr<Runtime> start_worker(const BackendSpec& spec, std::chrono::mill
 // The end of what a worker has printed since its last prepare. Empty for any other runtime.
 std::string printed_by(Runtime& runtime);
 
+// From now on every wait for a worker in this process throws WorkerLost. A signal handler may call it.
+void abandon_workers();
+
 }  // namespace assay

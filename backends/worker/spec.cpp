@@ -25,12 +25,13 @@ std::string_view take_until(std::string_view& rest, std::string_view stops) {
   return trimmed(taken);
 }
 
-// A command keeps its commas. Only a plain ",name=LABEL" or ",opset=N" at its very end is ours.
+// A command keeps its commas. Only a plain ",name=", ",opset=" or ",precision=" at its very end is ours.
 std::string_view take_command(std::string_view& rest) {
   std::string_view command = rest;
   for (size_t comma = command.rfind(','); comma != command.npos; comma = command.rfind(',')) {
     const std::string_view option = command.substr(comma + 1);
-    const bool is_ours = option.starts_with("name=") || option.starts_with("opset=");
+    const bool is_ours =
+        option.starts_with("name=") || option.starts_with("opset=") || option.starts_with("precision=");
     if (!is_ours || option.find_first_of(" \t'\"") != option.npos) break;
     command = command.substr(0, comma);
   }
@@ -60,6 +61,14 @@ int64_t parse_opset(const BackendSpec& spec, const std::string& word) {
   return opset;
 }
 
+std::string parse_precision(const BackendSpec& spec, const std::string& word) {
+  const std::string name = lower_case(word);
+  if (name != "f32" && name != "tf32" && name != "f16" && name != "bf16") {
+    throw BadInput(text("backend '{}': precision={}: expected f32, tf32, f16 or bf16", spec.typed, word));
+  }
+  return name == "f32" ? "" : name;
+}
+
 void validate(const BackendSpec& spec, const SpecForm& form) {
   if (spec.argument.empty() != form.argument.empty()) {
     throw BadInput(text("backend '{}': write it as {}", spec.typed, form.usage()));
@@ -86,6 +95,7 @@ BackendSpec BackendSpec::parse(std::string_view text) {
   }
   if (auto label = spec.options.extract("name")) spec.label = label.mapped();
   if (auto opset = spec.options.extract("opset")) spec.opset = parse_opset(spec, opset.mapped());
+  if (auto precision = spec.options.extract("precision")) spec.precision = parse_precision(spec, precision.mapped());
 
   if (const SpecForm* form = find_spec_form(spec.name)) {
     validate(spec, *form);

@@ -14,8 +14,9 @@ struct BackendSpec {
   std::string label;  // For reports: the value of name=, else `typed`.
   std::string name;   // In lower case. Built-in backends may be joined by '+'.
   std::string argument;
-  std::map<std::string, std::string> options;  // Without name= and opset=.
+  std::map<std::string, std::string> options;  // Without name=, opset= and precision=.
   std::optional<int64_t> opset;                // At which it is to get its models, if not as they are.
+  std::string precision;                       // "tf32", "f16" or "bf16", if it computes f32 layers in that on purpose.
 
   // BadInput names the cause: an unknown or absent backend, with the cure, or a malformed option.
   static BackendSpec parse(std::string_view text);

@@ -1,9 +1,7 @@
 #include "conformance/command/check.h"
 
-#include <atomic>
-#include <csignal>
-
 #include "conformance/command/check_setup.h"
+#include "conformance/command/interruption.h"
 #include "conformance/command/layer_check.h"
 #include "conformance/command/layer_digest.h"
 #include "conformance/command/progress.h"
@@ -15,16 +13,6 @@
 namespace assay {
 namespace {
 
-std::atomic<bool> interrupted;
-
-// The cases under way are finished first. A second signal ends the process at once.
-void stop_on_signals() {
-  struct sigaction action{};
-  action.sa_handler = [](int /*signal*/) { interrupted = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-}
-
 void say_result(const reports::Result& result) {
   const reports::Verdict& verdict = result.verdict;
   say(text("{} on {}: {}{}{}", result.case_id, result.backend, name_of(verdict.status),
@@ -35,11 +23,11 @@ void say_result(const reports::Result& result) {
   }
 }
 
-// Returns the seconds that it took.
-double run_cases(const CheckOptions& options, CasePlan& plan, Runner& runner, Recorder& recorder, LayerDigest& digest,
-                 Strings& remarks) {
+void run_cases(const CheckOptions& options, CasePlan& plan, Runner& runner, Recorder& recorder, LayerDigest& digest,
+               Strings& remarks) {
   const bool is_single = plan.size() == 1;
-  Progress progress(plan.size(), options.seconds);
+  const int64_t done = recorder.report().backends.front().summary.total();
+  Progress progress(plan.size() ? std::optional(*plan.size() - done) : std::nullopt, options.seconds);
   const bool has_layer_file = checks_layer_file(options);
   LayerWatch watch;
   const auto collect = [&](Checked checked) {
@@ -50,10 +38,9 @@ double run_cases(const CheckOptions& options, CasePlan& plan, Runner& runner, Re
     if (!is_single) progress.count_case(recorder.report().findings.size());
   };
   runner.run(plan, collect, [&] {
-    return interrupted || watch.has_seen_hang() || (options.seconds && progress.seconds() >= *options.seconds);
+    return is_interrupted() || watch.has_seen_hang() || (options.seconds && progress.seconds() >= *options.seconds);
   });
   remarks = watch.remarks();
-  return progress.seconds();
 }
 
 reports::Counts valid_cases_of(const reports::BackendReport& backend) {
@@ -67,10 +54,10 @@ reports::Counts valid_cases_of(const reports::BackendReport& backend) {
 
 ExitStatus conclude(const reports::Report& report) {
   if (!report.complete) {
-    note("interrupted; the report is partial");
+    note("interrupted; the report is partial, and --resume completes it");
     return ExitStatus::incomplete;
   }
-  bool failed = !report.findings.empty();
+  bool failed = !report.mended.empty() || !std::ranges::all_of(report.findings, &reports::Finding::known);
   for (const reports::BackendReport& backend : report.backends) {
     const reports::Counts counts = valid_cases_of(backend);
     if (counts.total() == 0 ||
@@ -82,32 +69,59 @@ ExitStatus conclude(const reports::Report& report) {
   return failed ? ExitStatus::failed : ExitStatus::clean;
 }
 
-}  // namespace
+KnownEntries load_known(const CheckOptions& options) {
+  KnownEntries entries = options.no_shipped_known ? KnownEntries() : load_known_file(shipped_known_file());
+  for (const std::filesystem::path& file : options.known)
+    std::ranges::move(load_known_file(file), std::back_inserter(entries));
+  return entries;
+}
 
-ExitStatus check_command(const CheckOptions& options) {
+ExitStatus check(const CheckOptions& options) {
+  const KnownEntries known = load_known(options);
   CheckSetup setup = set_up_check(options);
   Runner runner(setup.runner);
-  stop_on_signals();
-  Recorder recorder(setup.out, heading_of(options, setup.plan.shard()), runner);
-
   LayerDigest digest(options.paths);
-  double seconds = 0;
+  const Resumption resumption{setup.plan, [&](const reports::Result& result) { digest.add(result); }};
+  Recorder recorder(setup.out, heading_of(options, setup.plan.shard()), runner, known,
+                    options.resume ? &resumption : nullptr);
+
+  const auto start = std::chrono::steady_clock::now();
   Strings remarks;
   try {
-    seconds = run_cases(options, setup.plan, runner, recorder, digest, remarks);
+    run_cases(options, setup.plan, runner, recorder, digest, remarks);
+    recorder.find_mended();
   } catch (const std::exception&) {
-    recorder.finish(false);
-    throw;
+    if (!is_interrupted()) {
+      recorder.finish(false);
+      throw;
+    }
   }
-  recorder.finish(!interrupted);
+  acknowledge_interruption();
+  recorder.finish(!is_interrupted());
 
   const reports::Report& report = recorder.report();
   say_summary(report, setup.out);
   digest.say_all();
   if (!remarks.empty()) say("\n" + join(remarks, "\n"));
-  say(text("\n{} findings in {} cases, seed {}, {:.1f} s. Report: {}", report.findings.size(),
+  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  const auto known_count = std::ranges::count_if(report.findings, &reports::Finding::known);
+  say(text("\n{} finding{}{} in {} cases, seed {}, {:.1f} s. Report: {}", report.findings.size(),
+           report.findings.size() == 1 ? "" : "s", known_count > 0 ? text(", {} known,", known_count) : "",
            report.backends.front().summary.total(), report.seed, seconds, (setup.out / "report.json").string()));
   return conclude(report);
+}
+
+}  // namespace
+
+ExitStatus check_command(const CheckOptions& options) {
+  catch_interruptions();
+  try {
+    return check(options);
+  } catch (const Error&) {
+    if (!is_interrupted()) throw;
+    note("interrupted before the first case");
+    return ExitStatus::incomplete;
+  }
 }
 
 }  // namespace assay

@@ -26,6 +26,9 @@ struct CheckOptions {
   std::optional<std::filesystem::path> out;
   std::string case_id;
   bool in_process = false;
+  std::vector<std::filesystem::path> known;
+  bool no_shipped_known = false;
+  bool resume = false;
   InputChoices inputs;
   LayerOptions layer;
 };

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "conformance/command/check.h"
+#include "conformance/command/known.h"
 #include "conformance/command/list.h"
 #include "conformance/command/run.h"
 #include "conformance/command/terminal.h"
@@ -86,6 +87,11 @@ void add_check_options(CLI::App& command, CheckOptions& options) {
   command.add_option("--case", options.case_id, "Rerun one generated case, such as layer/LSTM/17")
       ->type_name("ID")
       ->excludes(paths);
+  command.add_option("--known", options.known, "Known failures, which do not fail the run; see `assay known`")
+      ->allow_extra_args(false)
+      ->type_name("FILE");
+  command.add_flag("--no-shipped-known", options.no_shipped_known, "Ignore the known failures that come with Assay");
+  command.add_flag("--resume", options.resume, "Complete the run that this same command left in --out");
   command.add_flag("--in-process", options.in_process, "Run built-in backends without a worker, for a debugger");
   add_input_options(command, options.inputs);
   add_limits(command);
@@ -134,6 +140,22 @@ void add_run(CLI::App& app, RunOptions& options, ExitStatus& status) {
   command.callback([&] { status = run_command(options); });
 }
 
+void add_known(CLI::App& app, KnownOptions& options, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("known", "List a report's findings as known failures, and drop mended ones");
+  command.add_option("FILE", options.file, "The list, which is made or updated")->required()->type_name("");
+  command.add_option("--from", options.from, "The report's folder (default assay-out)")->type_name("DIR");
+  command.add_option("--because", options.because, "Why the findings are accepted")->type_name("TEXT");
+  add_repeatable(command, "--finding", options.findings, "ID", "Only this one")->delimiter(',');
+  add_repeatable(command, "--any", options.any, "KEY",
+                 "Hold for any version, device, driver or isa, not just the report's")
+      ->delimiter(',');
+  command.footer(
+      "Example:\n"
+      "  assay known known.json --because 'The vendor has our report' --any device,driver\n"
+      "  assay check --backend plugin:libmine.so --known known.json");
+  command.callback([&] { status = known_command(options); });
+}
+
 void add_list(CLI::App& app, Strings& topics, ExitStatus& status) {
   CLI::App& command = *app.add_subcommand("list", "List backends, devices, operators, rules and conventions");
   command.add_option("TOPIC", topics, "Only these of them; or a file of custom layers (.xml)")->type_name("");
@@ -148,9 +170,11 @@ ExitStatus dispatch(int argc, char** argv) {
   ExitStatus status = ExitStatus::clean;
   CheckOptions check{.command = {argv + 1, argv + argc}, .jobs = available_cores()};
   RunOptions run;
+  KnownOptions known;
   Strings topics;
   add_check(app, check, status);
   add_run(app, run, status);
+  add_known(app, known, status);
   add_list(app, topics, status);
   try {
     app.parse(argc, argv);

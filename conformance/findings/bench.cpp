@@ -3,6 +3,12 @@
 #include "conformance/shrink/shrinker.h"
 
 namespace assay {
+namespace {
+
+// Each starts a worker.
+constexpr int most_tries = 48;
+
+}  // namespace
 
 Target& Bench::target(bool is_hurried) {
   std::optional<Target>& target = targets_[is_hurried ? 1 : 0];
@@ -23,19 +29,21 @@ std::vector<Case> Bench::find_earlier_cases(const Judge& judge, const reports::V
     return shrink::fail_alike(try_case(judge, fresh).verdict, failure);
   };
   if (earlier.empty() || !fails_after(earlier)) return {};
-  for (size_t count = earlier.size() / 2; count > 0; count /= 2) {
-    while (count < earlier.size()) {
-      if (fails_after(earlier.subspan(count))) {
-        earlier = earlier.subspan(count);
-      } else if (fails_after(earlier.first(earlier.size() - count))) {
-        earlier = earlier.first(earlier.size() - count);
+  std::vector<Ticket> kept(earlier.begin(), earlier.end());
+  int tries_left = most_tries;
+  for (int64_t count = (std::ssize(kept) + 1) / 2; count > 0; count /= 2) {
+    for (int64_t first = 0; first < std::ssize(kept) && count < std::ssize(kept) && tries_left-- > 0;) {
+      std::vector<Ticket> rest = kept;
+      rest.erase(rest.begin() + first, rest.begin() + std::min(first + count, std::ssize(rest)));
+      if (fails_after(rest)) {
+        kept = std::move(rest);
       } else {
-        break;
+        first += count;
       }
     }
   }
   std::vector<Case> cases;
-  for (const Ticket& ticket : earlier) cases.push_back(ticket.open()->judged());
+  for (const Ticket& ticket : kept) cases.push_back(ticket.open()->judged());
   return cases;
 }
 

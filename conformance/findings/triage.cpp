@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "conformance/case/case_folder.h"
 #include "conformance/case/description.h"
 #include "conformance/findings/trigger.h"
 #include "engine/model/onnx.h"
 #include "engine/ops/custom.h"
+#include "reports/cause.h"
 
 namespace assay {
 namespace {
@@ -18,19 +20,21 @@ using reports::Verdict;
 using shrink::fail_alike;
 using shrink::Shrinker;
 
-// Once this many cases have been shrunk in full only to arrive at one finding, its trigger is read leniently.
-constexpr int64_t shrinks_before_lenience = 6;
-
-// Stand for the trigger of a case that is filed as it is.
-constexpr const char* whole_case = "the case as it is";
-constexpr const char* earlier_case = "an earlier case in the same worker";
-constexpr const char* not_repeated = "unknown: it did not fail again";
+// Each test of a crash, a hang or a worker's memory costs a new worker. A finding with this many cases has shown what
+// it is, and takes further ones by their traits alone.
+constexpr int64_t cases_before_trust = 6;
 
 // A user's kernel may count on shapes that no validator knows of.
 bool can_shrink(const Judge& judge) {
   const Graph* graph = judge.graph();
-  return graph != nullptr && judge.judged().earlier.empty() && judge.judged().suite != "custom" &&
+  return graph != nullptr &&
          std::ranges::none_of(graph->layers(), [&](LayerId id) { return graph->layer(id).op.is<ops::Custom>(); });
+}
+
+// Whether "PATH#INDEX:NAME" is a layer of this case, whose id is the model's path or its folder.
+bool is_layer_of(const std::string& layer_id, const Case& model) {
+  const std::string folder = model.id == "." ? "" : model.id + "/";
+  return layer_id.starts_with(model.id + '#') || lower_case(layer_id).starts_with(lower_case(folder) + "model.onnx#");
 }
 
 std::string verdict_words(const Verdict& verdict) {
@@ -38,155 +42,217 @@ std::string verdict_words(const Verdict& verdict) {
   return std::string(name_of(verdict.status)) + (has_name ? text(" ({})", verdict.reason) : "");
 }
 
-}  // namespace
-
-// The search for one failure's cause.
-class Triage::Inquiry {
+// The search for one failure's cause, from the cheapest test to the dearest.
+class Inquiry {
  public:
-  Inquiry(std::vector<Subject>& subjects, const FailedCase& failed, std::vector<Finding>& findings)
-      : subjects_(subjects), subject_(subjects[failed.backend]), failed_(failed), findings_(findings) {}
+  Inquiry(const FailedCase& failed, const std::vector<Finding>& findings, std::span<Suspect> suspects)
+      : failed_(failed),
+        case_(failed.judge.judged()),
+        findings_(findings),
+        suspects_(suspects),
+        suspect_(suspects[failed.backend]) {}
 
   Filing run() {
-    const Case& judged = failed_.judge.judged();
-    if (failed_.verdict.failed_with(Failure::stored_output) || failed_.verdict.by_stored_outputs) {
-      return file_whole(content_trigger(judged), "the stored outputs of " + judged.id.substr(judged.id.rfind('/') + 1));
+    const bool has_no_oracle = failed_.judge.graph() == nullptr && !failed_.judge.due_refusal();
+    if (failed_.verdict.failed_with(Failure::stored_output) || (has_no_oracle && case_.data.at(0).stored_outputs)) {
+      return file_whole(content_need(content_hash(case_)),
+                        "the file " + std::filesystem::path(case_.id).filename().string());
     }
-    if (judged.suite == "invalid") return file_whole("a model that breaks " + judged.variant);
-    if (!judged.earlier.empty()) return file_whole(earlier_case);
-    if (!can_shrink(failed_.judge)) return file_whole(whole_case);
-
-    // What a worker has run before misleads the shrinker too, so a backend that has shown this is asked afresh.
-    if (const std::optional<size_t> moody = find_moody(); moody && !fails_afresh()) return {*moody};
-    return shrink_and_file();
+    if (failed_.judge.due_refusal())
+      return file_whole("breaks " + case_.variant, "a model that breaks " + case_.variant);
+    if (!case_.earlier.empty()) return file_whole(earlier_case_need, earlier_case_need);
+    if (!can_shrink(failed_.judge)) return file_as_it_is();
+    if (std::optional<Filing> layer = find_wrong_layer()) return std::move(*layer);
+    try {
+      return shrink_and_file();
+    } catch (const std::logic_error& error) {
+      // A fault in the shrinker must not cost the run, nor hide the failure.
+      Filing filing = file_as_it_is();
+      if (filing.repro) filing.finding.notes.push_back(text("internal error while shrinking: {}", error.what()));
+      return filing;
+    }
   }
 
  private:
   Filing shrink_and_file() {
-    Target& target = subject_.bench.target(failed_.verdict.status == Status::timeout);
+    Target& target = suspect_.bench().target(failed_.verdict.status == Status::timeout);
     Shrinker shrinker(shrink::Specimen::of(failed_.judge), failed_.verdict, target);
-    shrinker.drop_nodes();
-    std::optional<size_t> explained = find_explanation(shrinker);
-    if (!explained && shrinker.descend(shrink::type_variations)) explained = find_explanation(shrinker);
-    if (explained) return {*explained};
-    if (!shrinker.still_fails(shrinker.smallest())) return file_unshrunk();
+    if (!shrinker.isolate(wrong_operators())) shrinker.drop_nodes();
+    if (shrinker.smallest().model.nodes.size() > 1) shrinker.isolate(shrinker.smallest().ops());
+    if (std::optional<Filing> explained = find_explanation(shrinker)) return std::move(*explained);
+    if (std::optional<Filing> unshrunk = find_unshrunk(cases_before_trust)) return std::move(*unshrunk);
+
+    if (shrinker.drop_settings()) {
+      if (std::optional<Filing> explained = find_explanation(shrinker)) return std::move(*explained);
+    }
+    const Trigger residue = residue_of(shrinker.smallest());
+    const Strings residue_ops = shrinker.smallest().ops();
+    // What a worker has run before misleads the shrinker too.
+    if (!fails_afresh(Judge(shrinker.smallest().to_case()), shrinker.failure())) return file_unshrunk();
 
     shrinker.finish();
     const Judge smallest(shrinker.smallest().to_case());
-    const Trial trial = subject_.bench.try_afresh(smallest);
-    if (!fail_alike(trial.verdict, failed_.verdict)) return file_unshrunk();
+    const Trial trial = suspect_.bench().try_afresh(smallest);
+    if (!fail_alike(trial.verdict, shrinker.failure())) return file_unshrunk();
 
-    Finding finding = draft(smallest.judged().ops, trial.verdict);
-    state_trigger(finding, shrinker, smallest, trial);
-    const std::optional<size_t> kin = find_kin(finding);
-    if (!kin) return add(std::move(finding), smallest);
-    Finding& joined = findings_[*kin];
-    ++joined.shrunk;
-    if (std::ranges::count(joined.conditions, finding.conditions[0]) == 0) {
-      joined.conditions.push_back(finding.conditions[0]);
-    }
-    return {*kin};
+    Finding fresh = draft(smallest.judged().ops, trial.verdict);
+    state_trigger(fresh, shrinker, smallest, trial);
+    fresh.id = finding_id(fresh, suspect_.identity());
+    std::optional<Filing> kin = find([&](const Finding& finding) { return have_one_cause(finding, fresh); });
+    if (!kin) return add(std::move(fresh), smallest, trial);
+    // The next case like this one is then explained without being shrunk.
+    if (residue_ops == fresh.ops && !kin->finding.known) fresh.conditions.push_back(residue);
+    absorb(kin->finding, fresh);
+    ++kin->finding.shrunk;
+    kin->has_changed = true;
+    return std::move(*kin);
   }
 
   Filing file_unshrunk() {
-    if (fails_afresh()) return file_whole(whole_case);
-    if (const std::optional<size_t> moody = find_moody()) return {*moody};
-    Case paired = failed_.judge.judged();
-    paired.earlier = subject_.bench.find_earlier_cases(failed_.judge, failed_.verdict, failed_.earlier);
-    if (paired.earlier.empty()) return file_whole(not_repeated);
-    return add(whole(earlier_case), Judge(std::move(paired)));
+    if (fails_afresh(failed_.judge, failed_.verdict)) return file_as_it_is();
+    if (std::optional<Filing> same = find_unshrunk(earlier_case_need, 0)) return std::move(*same);
+    Case paired = case_;
+    paired.earlier = suspect_.bench().find_earlier_cases(failed_.judge, failed_.verdict, failed_.earlier);
+    if (paired.earlier.empty()) return file_whole(not_repeated_need, "unknown: it did not fail again");
+    return add(whole(earlier_case_need, earlier_case_need), Judge(std::move(paired)), {failed_.verdict});
   }
 
-  bool fails_afresh() const { return fail_alike(subject_.bench.try_afresh(failed_.judge).verdict, failed_.verdict); }
+  bool fails_afresh(const Judge& judge, const Verdict& failure) const {
+    return fail_alike(suspect_.bench().try_afresh(judge).verdict, failure);
+  }
 
   Finding draft(Strings ops, const Verdict& verdict) const {
-    return {.backend = subject_.label,
+    return {.backend = suspect_.label(),
             .ops = std::move(ops),
             .status = verdict.status,
             .reason = verdict.reason,
-            .detail = verdict.detail,
-            .first_case = failed_.judge.judged().id};
+            .detail = verdict.detail};
   }
 
-  Finding whole(const Trigger& trigger, const std::string& words) const {
-    const Case& judged = failed_.judge.judged();
-    Finding finding = draft(judged.op.empty() ? judged.ops : Strings{judged.op}, failed_.verdict);
-    finding.conditions = {trigger};
+  Finding whole(const std::string& need, const std::string& words) const {
+    Finding finding = draft(case_.op.empty() ? case_.ops : Strings{case_.op}, failed_.verdict);
+    finding.conditions = {{.needs = {need}}};
     finding.trigger = words;
-    finding.id = finding_id(finding, subject_.identity);
+    finding.id = finding_id(finding, suspect_.identity());
     return finding;
   }
-  Finding whole(const std::string& need) const { return whole({.needs = {need}}, need); }
 
-  Filing file_whole(const Trigger& trigger, const std::string& words) {
-    Finding finding = whole(trigger, words);
-    if (const std::optional<size_t> same = find_id(finding.id)) return {*same};
-    return add(std::move(finding), failed_.judge);
-  }
-  Filing file_whole(const std::string& need) { return file_whole({.needs = {need}}, need); }
-
-  std::optional<size_t> find_id(const std::string& id) const {
-    const auto found = std::ranges::find(findings_, id, &Finding::id);
-    return found == findings_.end() ? std::nullopt : std::optional<size_t>(found - findings_.begin());
+  Filing file_whole(const std::string& need, const std::string& words) {
+    Finding fresh = whole(need, words);
+    std::optional<Filing> same = find([&](const Finding& finding) { return finding.id == fresh.id; });
+    return same ? std::move(*same) : add(std::move(fresh), failed_.judge, {failed_.verdict});
   }
 
-  std::optional<size_t> find_moody() const {
-    const std::optional<size_t> found = find_id(whole(earlier_case).id);
-    return found ? found : find_id(whole(not_repeated).id);
-  }
+  Filing file_as_it_is() { return file_whole(whole_case_need, "as in " + describe_model(parse_model(case_.onnx))); }
 
-  template <class Test>
-  std::optional<size_t> find_trigger(const Strings& ops, const Test& test) const {
-    for (size_t i = 0; i < findings_.size(); ++i) {
-      const Finding& finding = findings_[i];
-      if (finding.backend != subject_.label || finding.ops != ops) continue;
-      for (const Trigger& trigger : finding.conditions) {
-        const bool looks_alike = symptom_of(finding.status, finding.reason, trigger) ==
-                                 symptom_of(failed_.verdict.status, failed_.verdict.reason, trigger);
-        if (looks_alike && test(finding, trigger)) return i;
-      }
+  // Among this backend's findings, and then among its known failures that have had no case yet and still fail.
+  std::optional<Filing> find(const std::function<bool(const Finding&)>& test) {
+    for (const Finding& finding : findings_) {
+      if (finding.backend == suspect_.label() && test(finding)) return Filing{finding};
+    }
+    for (Suspect::Known& known : suspect_.known()) {
+      const bool is_listed = std::ranges::count(findings_, known.finding.id, &Finding::id) > 0;
+      if (!is_listed && test(known.finding) && !suspect_.passes(known)) return add_known(known);
     }
     return std::nullopt;
   }
 
-  std::optional<size_t> find_explanation(Shrinker& shrinker) const {
-    return find_trigger(shrinker.smallest().ops(), [&](const Finding& finding, const Trigger& trigger) {
-      return explains(trigger, shrinker, finding.shrunk >= shrinks_before_lenience);
+  // Those that are wrong on their own.
+  Strings wrong_operators() const {
+    Strings ops;
+    for (const Finding& finding : findings_) {
+      if (finding.backend == suspect_.label() && finding.ops.size() == 1 && finding.reason != "accepted-invalid") {
+        ops.push_back(finding.ops[0]);
+      }
+    }
+    return ops;
+  }
+
+  // A model with a wrong layer is wrong as a whole too, and cutting it down would take minutes to say so.
+  std::optional<Filing> find_wrong_layer() {
+    return find([&](const Finding& finding) {
+      return !finding.known && finding.status == failed_.verdict.status && is_layer_of(finding.first_case, case_);
     });
   }
 
-  // Also gives the finding its id.
-  std::optional<size_t> find_kin(Finding& fresh) const {
-    fresh.id = finding_id(fresh, subject_.identity);
-    if (const std::optional<size_t> same = find_id(fresh.id)) return same;
-    // A known failure must not cover for one that is wider than itself.
-    return find_trigger(fresh.ops, [&](const Finding& finding, const Trigger& trigger) {
-      return accounts_for(trigger, fresh.conditions[0]) ||
-             (!finding.known && accounts_for(fresh.conditions[0], trigger));
+  std::optional<Filing> find_explanation(Shrinker& shrinker) {
+    const Strings ops = shrinker.smallest().ops();
+    const Verdict& failure = shrinker.failure();
+    std::optional<shrink::Traits> traits;
+    const auto is_cause = [&](const Finding& finding, const Trigger& trigger) {
+      if (symptom_of(finding.status, finding.reason, trigger) != symptom_of(failure.status, failure.reason, trigger)) {
+        return false;
+      }
+      if (!traits) traits = shrink::traits_of(shrinker.smallest());
+      const bool is_trusted = finding.status != Status::fail && finding.cases >= cases_before_trust;
+      return holds_for(trigger, *traits) &&
+             (is_trusted || shrinker.still_fails(with_only(trigger, shrinker.smallest())));
+    };
+    return find([&](const Finding& finding) {
+      return finding.ops == ops && std::ranges::any_of(finding.conditions, [&](const Trigger& trigger) {
+               return is_cause(finding, trigger);
+             });
     });
   }
 
-  Filing add(Finding finding, const Judge& judge) {
+  std::optional<Filing> find_unshrunk(const std::string& need, int64_t least_cases) {
+    return find([&](const Finding& finding) {
+      return finding.conditions.at(0).needs.contains(need) && finding.cases >= least_cases &&
+             finding.status == failed_.verdict.status && finding.reason == failed_.verdict.reason &&
+             std::ranges::includes(case_.ops, finding.ops);
+    });
+  }
+  std::optional<Filing> find_unshrunk(int64_t least_cases) {
+    for (const char* need : {earlier_case_need, not_repeated_need, whole_case_need}) {
+      if (std::optional<Filing> found = find_unshrunk(need, least_cases)) return found;
+    }
+    return std::nullopt;
+  }
+
+  Filing add_known(Suspect::Known& known) {
+    Finding finding = known.finding;
+    const bool has_repro = !known.entry.failure.repro.empty();
+    if (!has_repro || !reports::is_failure(suspect_.replay(known).verdict.status)) {
+      return add(std::move(finding), failed_.judge, {failed_.verdict});
+    }
+    return add(std::move(finding), Judge(known.entry.repro()), suspect_.replay(known));
+  }
+
+  // A trial that is only a verdict has no outputs to show.
+  Filing add(Finding finding, const Judge& judge, const Trial& trial) {
     Case repro = judge.with_stored_outputs();
     const Model model = parse_model(repro.onnx);
+    finding.first_case = case_.id;
+    finding.detail = trial.verdict.detail;
     finding.smallest = describe_model(model);
-    finding.values = describe_values(model, repro.data.at(0).inputs);
-    for (Subject& other : subjects_) {
-      if (&other == &subject_) continue;
-      finding.elsewhere[other.label] = verdict_words(try_case(judge, other.bench.target()).verdict);
+    finding.values = describe_values(model, repro.data.at(trial.set).inputs);
+    for (Suspect& other : suspects_) {
+      if (&other == &suspect_) continue;
+      finding.elsewhere[other.label()] = verdict_words(try_case(judge, other.bench().target()).verdict);
     }
-    if (auto rewritten = deliver(judge, 0, subject_.bench.target()).rewritten) repro.onnx = std::move(*rewritten);
-    findings_.push_back(std::move(finding));
-    return {findings_.size() - 1, std::move(repro)};
+    store_as_sent(repro, judge);
+    for (Case& earlier : repro.earlier) store_as_sent(earlier, Judge(earlier));
+    return {std::move(finding), true, std::move(repro)};
   }
 
-  std::vector<Subject>& subjects_;
-  Subject& subject_;
+  void store_as_sent(Case& stored, const Judge& judge) {
+    try {
+      if (auto rewritten = deliver(judge, 0, suspect_.bench().target()).rewritten) stored.onnx = std::move(*rewritten);
+    } catch (const Unsupported&) {  // NOLINT(bugprone-empty-catch): it was not sent at all.
+    }
+  }
+
   const FailedCase& failed_;
-  std::vector<Finding>& findings_;
+  const Case& case_;
+  const std::vector<Finding>& findings_;
+  std::span<Suspect> suspects_;
+  Suspect& suspect_;
 };
 
-Filing Triage::file(const FailedCase& failed, std::vector<Finding>& findings) {
-  return Inquiry(subjects_, failed, findings).run();
+}  // namespace
+
+Filing triage(const FailedCase& failed, const std::vector<Finding>& findings, std::span<Suspect> suspects) {
+  return Inquiry(failed, findings, suspects).run();
 }
 
 }  // namespace assay

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "conformance/findings/bench.h"
-#include "reports/report.h"
+#include "conformance/findings/suspect.h"
 
 namespace assay {
 
@@ -12,30 +11,15 @@ struct FailedCase {
   std::span<const Ticket> earlier;  // Some of what its worker ran before it, oldest first.
 };
 
+// Where a failure belongs.
 struct Filing {
-  size_t finding = 0;
-  std::optional<Case> repro;  // Only if the finding is new.
+  reports::Finding finding;
+  bool has_changed = false;   // It is new, or more is known of it.
+  std::optional<Case> repro;  // Only if it is new. Its `repro` is then yet to be set.
 };
 
-// Finds the cause of each failure. All that it knows of earlier ones is in their findings.
-class Triage {
- public:
-  struct Subject {
-    std::string label;
-    std::string identity;  // What tells it from the other backends in an id, without paths.
-    Bench bench;
-  };
-  explicit Triage(std::vector<Subject> subjects) : subjects_(std::move(subjects)) {}
-
-  // Adds to `findings` unless one of them has this cause. A new one still lacks `cases`, `known` and `repro`.
-  Filing file(const FailedCase& failed, std::vector<reports::Finding>& findings);
-
-  Bench& bench(size_t backend) { return subjects_[backend].bench; }
-
- private:
-  class Inquiry;
-
-  std::vector<Subject> subjects_;
-};
+// Finds the cause of a failure. All that it knows of earlier ones is in their findings, so a run can be resumed from
+// its report.
+Filing triage(const FailedCase& failed, const std::vector<reports::Finding>& findings, std::span<Suspect> suspects);
 
 }  // namespace assay

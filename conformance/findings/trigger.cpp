@@ -1,34 +1,27 @@
 #include "conformance/findings/trigger.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "conformance/case/case_folder.h"
 #include "conformance/case/description.h"
 #include "conformance/case/random.h"
+#include "conformance/findings/precision_note.h"
 #include "engine/model/onnx.h"
+#include "reports/cause.h"
 
 namespace assay {
 namespace {
 
 using reports::Failure;
+using reports::ignoring;
+using reports::setting_of;
+using reports::size_need;
 using reports::Status;
 using reports::Trigger;
 using shrink::Shrinker;
-using shrink::Specimen;
 using shrink::Trait;
 
-// Up to these, extents only give a fault room to show. Past them, size is part of the cause.
-constexpr int64_t most_incidental_extent = 8;
-constexpr int64_t most_incidental_elements = 64;
-constexpr const char* size_need = "size";
-constexpr const char* elements_trait = "elements";
 constexpr const char* precision_diagnosis = "lower precision";
 constexpr std::string_view content_prefix = "content ";
-
-// "Pad.mode" of "Pad.mode=reflect".
-std::string setting_of(const std::string& trait) { return trait.substr(0, trait.find('=')); }
-std::string ignoring(const std::string& trait) { return "ignores " + setting_of(trait); }
 
 // With one operator there is no need to name it.
 std::string unqualified(std::string words, const Strings& ops) {
@@ -67,53 +60,12 @@ std::vector<Shrinker::Passing> distinct(std::vector<Shrinker::Passing> neighbour
   return kept;
 }
 
-bool would_be_right(const Specimen& other, const Trial& failed) {
+bool would_be_right(const shrink::Specimen& other, const Trial& failed) {
   try {
     return !failed.outputs.empty() && Judge(other.to_case()).judge(failed.set, failed.outputs).status == Status::pass;
   } catch (const Error&) {
     return false;
   }
-}
-
-double with_bits(double value, int bits) {
-  if (!std::isfinite(value)) return value;
-  int exponent = 0;
-  const double fraction = std::frexp(value, &exponent);
-  return std::ldexp(std::round(std::ldexp(fraction, bits)), exponent - bits);
-}
-
-// Returns whether that changed anything.
-bool round_f32(Tensors& tensors, int bits) {
-  const Tensors before = tensors;
-  for (Tensor& tensor : tensors) {
-    for (int64_t i = 0; i < tensor.size() && tensor.dtype() == DType::f32; ++i) {
-      tensor.set_real(i, with_bits(tensor.real(i), bits));
-    }
-  }
-  return tensors != before;
-}
-
-// Errors of the size of a shorter mantissa, which vanish if the inputs have no more bits, or of outputs that have none.
-std::optional<std::string> lower_precision(Shrinker& shrinker, const Trial& failed) {
-  if (!failed.verdict.failed_with(Failure::value) || failed.verdict.budget_used <= 1) return std::nullopt;
-  const auto fits = [&](int bits) { return failed.verdict.budget_used <= std::ldexp(1, 25 - bits); };
-  const auto inputs_explain = [&](int bits) {
-    Specimen rounded = shrinker.smallest();
-    rounded.model.metadata.erase(std::string(independent_operands_key));
-    bool has_changed = false;
-    for (shrink::Leaf& leaf : rounded.leaves) has_changed = round_f32(leaf.values, bits) || has_changed;
-    const std::optional<reports::Verdict> verdict = has_changed ? shrinker.evaluate(rounded) : std::nullopt;
-    return verdict && shrink::is_right(*verdict);
-  };
-  const auto outputs_have = [&](int bits) {
-    Tensors outputs = failed.outputs;
-    return std::ranges::count(outputs, DType::f32, &Tensor::dtype) > 0 && !round_f32(outputs, bits);
-  };
-  if (fits(11) && inputs_explain(11)) return "the values fit TF32 or f16: it passes if the inputs have 11 bits";
-  if (fits(8) && inputs_explain(8)) return "the values fit bf16: it passes if the inputs have 8 bits";
-  if (fits(11) && outputs_have(11)) return "the values fit TF32 or f16: the outputs have 11 bits at most";
-  if (fits(8) && outputs_have(8)) return "the values fit bf16: the outputs have 8 bits at most";
-  return std::nullopt;
 }
 
 void name_conventions(Strings& notes, const Judge& judge, const Trial& failed) {
@@ -123,48 +75,6 @@ void name_conventions(Strings& notes, const Judge& judge, const Trial& failed) {
     if (consulted[i])
       notes.push_back(text("it fits neither side of the convention {}", reference::conventions[i].name));
   }
-}
-
-bool has_amounts(const std::map<std::string, int64_t>& amounts, const std::map<std::string, int64_t>& least) {
-  return std::ranges::all_of(least, [&](const auto& wanted) {
-    const auto found = amounts.find(wanted.first);
-    return found != amounts.end() && found->second >= wanted.second;
-  });
-}
-
-bool holds_for(const Trigger& trigger, const Specimen& specimen, bool is_lenient) {
-  std::map<std::string, int64_t> traits = shrink::traits_of(specimen);
-  if (trigger.needs.contains(size_need)) {
-    const auto least = trigger.at_least.find(elements_trait);
-    if (least != trigger.at_least.end() && shrink::largest_tensor(specimen.typed_graph()) < least->second) return false;
-    traits[size_need] = 1;
-  }
-  for (const std::string& need : trigger.needs) {
-    if (!traits.contains(trigger.diagnosis == ignoring(need) ? setting_of(need) : need)) return false;
-  }
-  return is_lenient || !trigger.needs.empty() || has_amounts(traits, trigger.at_least);
-}
-
-Specimen with_only(const Trigger& trigger, Specimen specimen) {
-  constexpr int most_steps = 64;
-  int taken = 0;
-  for (const shrink::VariationKind kind : shrink::setting_kinds()) {
-    shrink::Variations steps = kind(specimen);
-    for (size_t i = 0; i < steps.size() && taken < most_steps;) {
-      const Trait& trait = steps[i].removes;
-      const bool is_kept =
-          !trait.is_decisive || trigger.needs.contains(trait.name) || trigger.diagnosis == ignoring(trait.name);
-      std::optional<Specimen> plainer = is_kept ? std::nullopt : shrink::varied(specimen, steps[i]);
-      if (!plainer) {
-        ++i;
-        continue;
-      }
-      specimen = std::move(*plainer);
-      steps = kind(specimen);
-      ++taken;
-    }
-  }
-  return specimen;
 }
 
 }  // namespace
@@ -190,11 +100,11 @@ void state_trigger(reports::Finding& finding, Shrinker& shrinker, const Judge& s
     }
   }
   const int64_t elements = shrink::largest_tensor(*smallest.graph());
-  if (extent > most_incidental_extent || elements > most_incidental_elements) {
+  if (extent > shrink::most_incidental_extent || elements > shrink::most_incidental_elements) {
     trigger.needs.insert(size_need);
-    trigger.at_least[elements_trait] = elements;
+    trigger.at_least[shrink::elements_trait] = elements;
   }
-  if (const auto note = trigger.diagnosis.empty() ? lower_precision(shrinker, failed) : std::nullopt) {
+  if (const auto note = trigger.diagnosis.empty() ? precision_note(shrinker, smallest, failed) : std::nullopt) {
     trigger.diagnosis = precision_diagnosis;
     finding.notes.push_back(*note);
   }
@@ -206,23 +116,56 @@ void state_trigger(reports::Finding& finding, Shrinker& shrinker, const Judge& s
   finding.conditions = {std::move(trigger)};
 }
 
-bool explains(const Trigger& trigger, Shrinker& shrinker, bool is_lenient) {
-  return holds_for(trigger, shrinker.smallest(), is_lenient) &&
-         shrinker.still_fails(with_only(trigger, shrinker.smallest()));
+bool holds_for(const Trigger& trigger, const shrink::Traits& traits) {
+  const auto has = [&](const std::string& name, int64_t least) {
+    const auto found = traits.find(name);
+    return found != traits.end() && found->second >= least;
+  };
+  if (trigger.needs.empty()) {
+    return std::ranges::all_of(trigger.at_least, [&](const auto& wanted) { return has(wanted.first, wanted.second); });
+  }
+  return std::ranges::all_of(trigger.needs, [&](const std::string& need) {
+    if (need != size_need) return has(trigger.diagnosis == ignoring(need) ? setting_of(need) : need, 1);
+    const auto least = trigger.at_least.find(shrink::elements_trait);
+    return least == trigger.at_least.end() || has(least->first, least->second);
+  });
 }
 
-std::string symptom_of(Status status, const std::string& reason, const Trigger& trigger) {
-  // A setting that is misread changes the shape of some results, and only the values of others.
-  const bool is_misread = reason == name_of(Failure::shape) && !trigger.needs.empty();
-  return text("{} {}", name_of(status), is_misread ? name_of(Failure::value) : reason);
+shrink::Specimen with_only(const Trigger& trigger, shrink::Specimen specimen) {
+  constexpr int most_steps = 64;
+  int taken = 0;
+  for (const shrink::VariationKind kind : shrink::setting_kinds()) {
+    shrink::Variations steps = kind(specimen);
+    for (size_t i = 0; i < steps.size() && taken < most_steps;) {
+      const Trait& trait = steps[i].removes;
+      const bool is_kept =
+          !trait.is_decisive || trigger.needs.contains(trait.name) || trigger.diagnosis == ignoring(trait.name);
+      std::optional<shrink::Specimen> plainer = is_kept ? std::nullopt : shrink::varied(specimen, steps[i]);
+      if (!plainer) {
+        ++i;
+        continue;
+      }
+      specimen = std::move(*plainer);
+      steps = kind(specimen);
+      ++taken;
+    }
+  }
+  return specimen;
 }
 
-bool accounts_for(const Trigger& general, const Trigger& specific) {
-  if (!general.diagnosis.empty() && !specific.diagnosis.empty()) return general.diagnosis == specific.diagnosis;
-  if (general.needs == specific.needs && !general.needs.empty()) return true;
-  if (general.diagnosis != specific.diagnosis || general.needs.empty() != specific.needs.empty()) return false;
-  return std::ranges::includes(specific.needs, general.needs) &&
-         (general.needs.contains(size_need) || has_amounts(specific.at_least, general.at_least));
+Trigger residue_of(const shrink::Specimen& specimen) {
+  Trigger residue;
+  for (const shrink::VariationKind kind : shrink::setting_kinds()) {
+    for (const shrink::Variation& step : kind(specimen)) {
+      if (step.removes.is_decisive) residue.needs.insert(step.removes.name);
+    }
+  }
+  const int64_t elements = shrink::largest_tensor(specimen.typed_graph());
+  if (residue.needs.empty() || elements > shrink::most_incidental_elements) {
+    residue.at_least[shrink::elements_trait] = std::min(elements, shrink::most_incidental_elements + 1);
+  }
+  if (elements > shrink::most_incidental_elements) residue.needs.insert(size_need);
+  return residue;
 }
 
 std::string finding_id(const reports::Finding& finding, std::string_view backend) {
@@ -241,9 +184,7 @@ std::string finding_id(const reports::Finding& finding, std::string_view backend
   return text("{}-{:06x}", stem, hash >> 40);
 }
 
-Trigger content_trigger(const Case& identified) {
-  return {.needs = {text("{}{:016x}", content_prefix, content_hash(identified))}};
-}
+std::string content_need(uint64_t content_hash) { return text("{}{:016x}", content_prefix, content_hash); }
 
 bool is_content_trigger(const Trigger& trigger) {
   return trigger.needs.size() == 1 && trigger.needs.begin()->starts_with(content_prefix);

@@ -59,7 +59,7 @@ Series with_layers_first(Series whole, const std::filesystem::path& model, const
       return whole.next();
     }
     const auto layer = std::make_shared<Case>(blaming(model, [&] { return walk->case_of(layers[done++]); }));
-    return {layer->id, [layer] { return std::make_unique<Judge>(std::move(*layer)); }};
+    return {layer->id, [layer] { return std::make_unique<Judge>(std::move(*layer)); }, false};
   };
   return {next, count};
 }

@@ -142,6 +142,7 @@ Budget maximum(const Budget& a, const Budget& b) {
 Budget minimum(const Budget& a, const Budget& b) { return -maximum(-a, -b); }
 
 Budget stored(const Budget& x, DType dtype) {
+  dtype = storage_of(dtype);
   if (!is_narrower_than_arithmetic(dtype) || x.is_lost() || !std::isfinite(x.value)) return x;
   return x.tolerance == 0 && rounded(x.value, dtype) == x.value ? x : with_storage_error(x, dtype);
 }
@@ -158,6 +159,7 @@ Budget give_or_take(const Budget& x, double radius) {
 }
 
 Budget rounded_from(const Budget& x, DType dtype) {
+  dtype = storage_of(dtype);
   if (!std::isfinite(x.value)) return lost(x.value);
   return is_narrower_than_arithmetic(dtype) ? with_storage_error(x, dtype) : x;
 }

@@ -37,6 +37,8 @@ struct Arithmetic {
   // not.
   bool exact_sums = true;
   Call* call = nullptr;  // Whom to ask about conventions.
+  DType f32_storage = DType::f32;
+  double product_error = 0;  // Relative, of each term of a dot product whose operands are cut short.
 };
 void assume(const Arithmetic& arithmetic);
 void seed_noise(uint64_t seed);

@@ -141,6 +141,16 @@ bool computes_in_f64(const Operands& inputs) {
   return any;
 }
 
+void lower(reference::Arithmetic& arithmetic, const Node& node, const LowerPrecision& precision) {
+  constexpr std::array<std::string_view, 9> products{"Conv", "ConvTranspose", "Einsum", "Gemm", "GRU",
+                                                     "LSTM", "LSTMCell",      "MatMul", "RNN"};
+  arithmetic.f32_storage = precision.storage;
+  if (precision.storage != DType::f32 || std::ranges::count(products, node.op.name()) == 0) return;
+  // Some hardware truncates, which costs each operand a whole unit in its last place.
+  const double unit = std::ldexp(1.0, 1 - precision.bits);
+  if (node.inputs.dtype(0) == DType::f32) arithmetic.product_error = unit * (2 + unit);
+}
+
 }  // namespace
 
 NodeExpectation expect_node(const Node& node, const std::vector<const Expected*>& inputs,
@@ -150,9 +160,11 @@ NodeExpectation expect_node(const Node& node, const std::vector<const Expected*>
   if (reference::is_exact(node)) {
     reference::run_exact(call);
   } else {
-    reference::assume({.is_f64 = computes_in_f64(node.inputs) && !ops::stashes_in_f32(node.op),
-                       .exact_sums = !assumptions.feeds_other_layers,
-                       .call = &call});
+    reference::Arithmetic arithmetic{.is_f64 = computes_in_f64(node.inputs) && !ops::stashes_in_f32(node.op),
+                                     .exact_sums = !assumptions.feeds_other_layers,
+                                     .call = &call};
+    if (assumptions.lower_precision != nullptr) lower(arithmetic, node, *assumptions.lower_precision);
+    reference::assume(arithmetic);
     Budgets budgets(call);
     budget_kernels()(node.op, call, budgets);
     reference::assume({});

@@ -5,6 +5,7 @@
 
 #include "backends/reference/conventions.h"
 #include "conformance/oracle/expected.h"
+#include "conformance/oracle/lower_precision.h"
 #include "engine/op/node.h"
 
 namespace assay {
@@ -18,6 +19,7 @@ struct NodeAssumptions {
   // For each output, whether the graph shows it; and if so, what the backend gave. Without that, the reference's own.
   std::vector<bool> exposed;
   std::vector<const Tensor*> observed;
+  const LowerPrecision* lower_precision = nullptr;
 };
 
 struct NodeExpectation {

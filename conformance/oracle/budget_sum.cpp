@@ -38,6 +38,7 @@ void Sum<Budget>::scale(double factor) {
 }
 
 void Sum<Budget>::end_part(DType dtype) {
+  dtype = storage_of(dtype);
   // The part is stored, and so may be a sum of some parts.
   const double unit = dtype == DType::f16 ? 0x1p-11 : dtype == DType::bf16 ? 0x1p-8 : 0;
   if (unit != 0) extra_ += 2 * unit * std::abs(value_ - part_start_) + (dtype == DType::f16 ? 0x1p-24 : 0);
@@ -48,7 +49,8 @@ Budget Sum<Budget>::total() const {
   if (!std::isfinite(inherited_)) return lost(value_);
   if (has_special_ || count_ == 0) return Budget(value_);
   const Precision& p = precision();
-  if (all_whole_ && assumed().exact_sums && inherited_ + extra_ == 0 && magnitude_ <= p.exact_integers) {
+  const double extra = extra_ + assumed().product_error * (magnitude_ + inherited_);
+  if (all_whole_ && assumed().exact_sums && inherited_ + extra == 0 && magnitude_ <= p.exact_integers) {
     return Budget(value_);
   }
 
@@ -61,8 +63,9 @@ Budget Sum<Budget>::total() const {
   Budget partial(value_);
   partial.tolerance = inherited_;
   partial.lanes = lanes_;
-  if (count_ >= long_sum) partial.typical_error = p.unit * peak * std::sqrt(terms);
-  return with_local_error(partial, local + extra_, ErrorKind::arithmetic);
+  const bool is_full_precision = assumed().product_error == 0 && assumed().f32_storage == DType::f32;
+  if (count_ >= long_sum && is_full_precision) partial.typical_error = p.unit * peak * std::sqrt(terms);
+  return with_local_error(partial, local + extra, ErrorKind::arithmetic);
 }
 
 Budget Sum<Budget>::mean(int64_t count) const {

@@ -74,26 +74,36 @@ bool Judge::is_vacuous() const {
   return std::any_of(sets_.begin(), sets_.end(), [](const Set& set) { return has_vacuous_output(set.expectation); });
 }
 
-Verdict Judge::judge(size_t set, const Tensors& outputs, std::optional<std::byte> poison) const {
+Verdict Judge::judge(size_t set, const Tensors& outputs, std::optional<std::byte> poison,
+                     const LowerPrecision* declared) const {
   if (sets_.empty()) return judge_by_stored_outputs(set, outputs);
-  const auto& [graph, shared] = sets_[set];
-  if (std::optional<Verdict> mismatch = check_types(outputs, types_of(shared))) return *mismatch;
+  if (std::optional<Verdict> mismatch = check_types(outputs, types_of(sets_[set].expectation))) return *mismatch;
+  Verdict verdict = judge_at(nullptr, set, outputs, poison);
+  return verdict.status == Status::fail && declared != nullptr ? judge_at(declared, set, outputs, poison) : verdict;
+}
 
+Verdict Judge::judge_at(const LowerPrecision* lower, size_t set, const Tensors& outputs,
+                        std::optional<std::byte> poison) const {
+  const auto& [graph, shared] = sets_[set];
   const Tensors& inputs = case_.data[set].inputs;
-  const Verdict first = shared.used_observation
-                            ? judge_values(expect(graph, inputs, {.observed = outputs}), outputs, poison)
+  const Assumptions assumptions{.observed = outputs, .lower_precision = lower};
+  const Verdict first = shared.used_observation || lower != nullptr
+                            ? judge_values(expect(graph, inputs, assumptions), outputs, poison)
                             : judge_values(shared, outputs, poison);
   if (first.status != Status::fail) return first;
 
   // The lanes are a statistical estimate, so a failure must stand under other noise too.
-  Verdict second = judge_values(expect(graph, inputs, {.noise_seed = 1, .observed = outputs}), outputs, poison);
+  Assumptions other_noise = assumptions;
+  other_noise.noise_seed = 1;
+  Verdict second = judge_values(expect(graph, inputs, other_noise), outputs, poison);
   if (second.status != Status::fail) return second;
-  return find_convention(set, outputs).value_or(first);
+  return find_convention(set, outputs, assumptions).value_or(first);
 }
 
-std::optional<Verdict> Judge::find_convention(size_t set, const Tensors& outputs) const {
+std::optional<Verdict> Judge::find_convention(size_t set, const Tensors& outputs, Assumptions assumptions) const {
   for (const ConventionSet alternatives : subsets_of(sets_[set].expectation.consulted)) {
-    const Expectation expectation = expect(sets_[set].graph, case_.data[set].inputs, {0, alternatives, outputs});
+    assumptions.alternatives = alternatives;
+    const Expectation expectation = expect(sets_[set].graph, case_.data[set].inputs, assumptions);
     Verdict verdict = judge_values(expectation, outputs, std::nullopt);
     if (verdict.status == Status::fail) continue;
     // An alternative may leave a result open, which is no fault of the case.

@@ -25,7 +25,9 @@ class Judge {
   // Whether even a right answer would be inconclusive.
   bool is_vacuous() const;
 
-  reports::Verdict judge(size_t set, const Tensors& outputs, std::optional<std::byte> poison = std::nullopt) const;
+  // What is wrong in f32 may still be right in the `declared` precision.
+  reports::Verdict judge(size_t set, const Tensors& outputs, std::optional<std::byte> poison = std::nullopt,
+                         const LowerPrecision* declared = nullptr) const;
   // A failure if the case's stored outputs disagree with the reference.
   std::optional<reports::Verdict> check_stored_outputs() const;
   // The case with the reference's values as stored outputs, where it had none.
@@ -40,8 +42,10 @@ class Judge {
   std::optional<reports::Verdict> check_types(const Tensors& outputs, const TensorTypes& types) const;
   reports::Verdict judge_values(const Expectation& expectation, const Tensors& outputs,
                                 std::optional<std::byte> poison) const;
+  reports::Verdict judge_at(const LowerPrecision* lower, size_t set, const Tensors& outputs,
+                            std::optional<std::byte> poison) const;
   reports::Verdict judge_by_stored_outputs(size_t set, const Tensors& outputs) const;
-  std::optional<reports::Verdict> find_convention(size_t set, const Tensors& outputs) const;
+  std::optional<reports::Verdict> find_convention(size_t set, const Tensors& outputs, Assumptions assumptions) const;
 
   Case case_;
   std::optional<DueRefusal> due_refusal_;

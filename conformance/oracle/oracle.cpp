@@ -1,5 +1,6 @@
 #include "conformance/oracle/oracle.h"
 
+#include <algorithm>
 #include <map>
 
 #include "engine/graph/order.h"
@@ -16,13 +17,13 @@ class Evaluation {
   Expectation run(std::span<const Tensor> inputs) && {
     reference::seed_noise(assumptions_.noise_seed);
     const std::vector<LayerId> input_layers = graph_.inputs();
-    for (size_t i = 0; i < input_layers.size(); ++i) keep({input_layers[i], 0}, {inputs[i]});
+    for (size_t i = 0; i < input_layers.size(); ++i) keep_given({input_layers[i], 0}, inputs[i]);
     for (const LayerId id : graph_.outputs()) output_index_.emplace(id, output_index_.size());
 
     for (const LayerId id : topological_order(graph_)) {
       const Layer& layer = graph_.layer(id);
       if (layer.op.is<ops::Constant>()) {
-        keep({id, 0}, {graph_.tensor({id, 0}).value.value()});
+        keep_given({id, 0}, graph_.tensor({id, 0}).value.value());
       } else if (layer.op.is<ops::Output>()) {
         Live& source = live_.at(layer.source(0));
         result_.outputs.push_back(source.readers == 1 ? std::move(source.expected) : source.expected);
@@ -45,6 +46,22 @@ class Evaluation {
     if (readers > 0) live_.emplace(slot, Live{std::move(expected), readers});
   }
 
+  // A backend that stores f32 in a shorter type rounds its inputs and weights too, but not what decides a shape.
+  void keep_given(OutputSlot slot, const Tensor& values) {
+    Expected expected{values};
+    const LowerPrecision* lower = assumptions_.lower_precision;
+    const auto decides_shape = [&](InputSlot reader) {
+      return graph_.layer(reader.layer).op.schema().input(reader.index).is_static;
+    };
+    if (lower != nullptr && lower->storage != DType::f32 && values.dtype() == DType::f32 &&
+        std::ranges::none_of(graph_.consumers(slot), decides_shape)) {
+      for (const double value : values.reals()) {
+        expected.budgets.push_back(stored(reference::Budget::input(value, DType::f32), lower->storage));
+      }
+    }
+    keep(slot, std::move(expected));
+  }
+
   void release_sources(const Layer& layer) {
     for (const OutputSlot source : layer.sources()) {
       if (source && --live_.at(source).readers == 0) live_.erase(source);
@@ -54,7 +71,8 @@ class Evaluation {
   NodeAssumptions assumptions_for(const Layer& layer) const {
     NodeAssumptions node{.alternatives = assumptions_.alternatives,
                          .exposed = std::vector<bool>(layer.output_count()),
-                         .observed = std::vector<const Tensor*>(layer.output_count())};
+                         .observed = std::vector<const Tensor*>(layer.output_count()),
+                         .lower_precision = assumptions_.lower_precision};
     for (size_t i = 0; i < layer.output_count(); ++i) {
       for (const InputSlot consumer : graph_.consumers({layer.id(), i})) {
         const auto output = output_index_.find(consumer.layer);

@@ -13,6 +13,7 @@ struct Assumptions {
   // The backend's outputs, of the right types, for recurrent layers to be checked step by step.
   std::span<const Tensor> observed;
   bool steps_from_outputs = true;  // Otherwise recurrent layers keep their states unrounded.
+  const LowerPrecision* lower_precision = nullptr;
 };
 
 struct Expectation {

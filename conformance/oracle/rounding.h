@@ -14,6 +14,7 @@ struct Precision {
 };
 const Precision& precision();
 const Arithmetic& assumed();
+inline DType storage_of(DType dtype) { return dtype == DType::f32 ? assumed().f32_storage : dtype; }
 bool takes_alternative(Convention convention);
 
 // Errors of one kind share a bias.

@@ -13,6 +13,7 @@ namespace assay {
 struct Ticket {
   std::string id;
   std::function<std::unique_ptr<Judge>()> open;
+  bool can_reopen = true;  // Otherwise it hands over a case that it held.
 };
 
 // Cases of one kind, such as one suite's for one operator.

@@ -17,6 +17,10 @@ namespace fs = std::filesystem;
 constexpr std::string_view findings_folder = "findings";
 constexpr std::string_view report_file = "report.json";
 constexpr std::string_view results_file = "results.jsonl";
+// They are written when a run ends, so those of an earlier one must go when it starts.
+constexpr std::array<std::string_view, 3> page_files{"report.html", "report.md", "junit.xml"};
+
+bool has_content(const fs::path& file) { return fs::is_regular_file(file) && !fs::is_empty(file); }
 
 Descriptor lock_folder(const fs::path& path) {
   std::error_code error;
@@ -37,22 +41,51 @@ bool lies_in(const fs::path& file, const fs::path& folder) {
 
 }  // namespace
 
-OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)), lock_(lock_folder(path_)) {
-  remove_earlier_run();
-  results_.open(path_ / results_file, std::ios::binary);
+OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)), lock_(lock_folder(path_)) {}
+
+std::optional<reports::Report> OutputFolder::earlier_report() const {
+  const auto refuse = [&](const std::string& why) {
+    return BadInput(
+        text("--out {}: it holds a file that a run would replace, and that is not Assay's own; move it, or "
+             "choose another folder. {}",
+             path_.string(), why));
+  };
+  try {
+    std::ifstream results(results_path(), std::ios::binary);
+    const bool has_results = reports::ResultReader(results, results_path().string()).next().has_value();
+    const fs::path report = path_ / report_file;
+    if (has_content(report)) return reports::parse_report(read_file(report), report.string());
+    if (has_results) return std::nullopt;
+  } catch (const reports::BadReport& error) {
+    throw refuse(error.what());
+  }
+  if (has_content(results_path())) throw refuse(results_path().string());
+  for (const std::string_view page : page_files) {
+    if (has_content(path_ / page)) throw refuse((path_ / page).string());
+  }
+  return std::nullopt;
+}
+
+fs::path OutputFolder::results_path() const { return path_ / results_file; }
+
+void OutputFolder::start_afresh(const std::optional<reports::Report>& earlier) {
+  for (size_t i = 0; earlier && i < earlier->findings.size(); ++i) {
+    const fs::path repro = path_ / earlier->findings[i].repro;
+    if (lies_in(repro, path_ / findings_folder)) remove_saved_case(repro);
+  }
+  continue_after(0);
+}
+
+void OutputFolder::continue_after(int64_t result_bytes) {
+  for (const std::string_view page : page_files) fs::remove(path_ / page);
+  if (fs::is_regular_file(results_path())) fs::resize_file(results_path(), result_bytes);
+  results_.open(results_path(), std::ios::binary | std::ios::app);
   check_results();
 }
 
-void OutputFolder::remove_earlier_run() const {
-  if (!fs::exists(path_ / report_file)) return;
-  for (const fs::path repro : reports::list_repros(read_file(path_ / report_file))) {
-    if (lies_in(path_ / repro, path_ / findings_folder)) remove_saved_case(path_ / repro);
-  }
-  fs::remove(path_ / report_file);
-}
-
-void OutputFolder::append(const reports::Result& result) {
-  results_ << reports::to_json_line(result) << std::flush;
+void OutputFolder::append(const std::vector<reports::Result>& results) {
+  for (const reports::Result& result : results) results_ << reports::to_json_line(result);
+  results_.flush();
   check_results();
 }
 
@@ -67,7 +100,11 @@ std::string OutputFolder::save_repro(std::string_view finding_id, const Case& re
   return relative.string();
 }
 
-void OutputFolder::write(const reports::Report& report) { write_file(path_ / report_file, reports::to_json(report)); }
+void OutputFolder::save_progress(const reports::Report& report) const {
+  write_file(path_ / report_file, reports::to_json(report));
+}
+
+void OutputFolder::write(const reports::Report& report) { save_progress(report); }
 
 fs::path folder_that_spares(fs::path out, const std::vector<fs::path>& files) {
   const auto is_at_risk = [&](const fs::path& file) {

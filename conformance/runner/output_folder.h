@@ -16,13 +16,22 @@ class OutputFolder {
   // BadInput if it cannot be made, or another run holds it.
   explicit OutputFolder(std::filesystem::path path);
 
-  void append(const reports::Result& result);
+  // That of the run which was here before. BadInput if a file that a run would replace is not Assay's.
+  std::optional<reports::Report> earlier_report() const;
+  std::filesystem::path results_path() const;
+  // One of these two comes before anything is written.
+  void start_afresh(const std::optional<reports::Report>& earlier);
+  void continue_after(int64_t result_bytes);
+
+  // Those of one case.
+  void append(const std::vector<reports::Result>& results);
   // Returns its folder, relative to the report.
   std::string save_repro(std::string_view finding_id, const Case& repro) const;
+  // Only report.json, from which a run is resumed.
+  void save_progress(const reports::Report& report) const;
   void write(const reports::Report& report);
 
  private:
-  void remove_earlier_run() const;
   void check_results() const;
 
   std::filesystem::path path_;

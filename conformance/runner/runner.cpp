@@ -8,6 +8,7 @@
 
 #include "backends/worker/builtin.h"
 #include "backends/worker/remote_runtime.h"
+#include "conformance/case/case_folder.h"
 #include "conformance/case/features.h"
 
 namespace assay {
@@ -75,8 +76,11 @@ Checked check(const Ticket& ticket, std::vector<Target>& targets, History& histo
   }
   const std::string& op = checked.judge->judged().op;
   if (has_failure) checked.earlier = history.bearing_on(op);
-  if (!has_hang) history.add(op, ticket);
-  return has_failure ? std::move(checked) : Checked{std::move(checked.results)};
+  if (!has_hang && ticket.can_reopen) history.add(op, ticket);
+  const Case& judged = checked.judge->judged();
+  if (!judged.data.empty() && judged.data[0].stored_outputs) checked.content = content_hash(judged);
+  if (!has_failure) checked.judge.reset();
+  return checked;
 }
 
 // For the exception in flight: anything but the user's mistake or a lost worker is Assay's own bug.

@@ -17,6 +17,7 @@ struct RunnerOptions {
 // One case on every backend.
 struct Checked {
   std::vector<reports::Result> results;  // In the order of the backends.
+  std::optional<uint64_t> content;       // Its hash, if it has stored outputs.
   // Kept only if one of them failed.
   std::unique_ptr<Judge> judge;
   std::vector<Ticket> earlier;  // The likeliest of what its workers had run, oldest first.

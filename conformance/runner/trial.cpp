@@ -110,7 +110,8 @@ class Attempt {
     } catch (const std::exception&) {
       return verdict_on_error(model_ == nullptr);
     }
-    return repeatability_.applies() ? repeatability_.judge(set, outputs, poison) : judge_.judge(set, outputs, poison);
+    if (repeatability_.applies()) return repeatability_.judge(set, outputs, poison);
+    return judge_.judge(set, outputs, poison, find_lower_precision(target_.spec.precision));
   }
 
   void prepare(size_t set) {

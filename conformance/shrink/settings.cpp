@@ -128,12 +128,50 @@ Edit set_attribute(size_t node, const std::string& name, const AttributeValue& v
   return [=](Specimen& specimen) { specimen.model.nodes[node].attributes[name] = value; };
 }
 
+// A choice that holds a simpler one, so that a fault in that shows in both.
+struct SimplerChoice {
+  std::string_view attribute;
+  std::string_view from;
+  std::string_view to;
+};
+constexpr std::array simpler_choices{SimplerChoice{"direction", "bidirectional", "reverse"},
+                                     SimplerChoice{"auto_pad", "SAME_LOWER", "SAME_UPPER"}};
+
+Edit pad_explicitly(size_t node, int64_t before, int64_t after) {
+  return [=](Specimen& specimen) {
+    Model::Node& padded = specimen.model.nodes[node];
+    const Leaf* input = specimen.leaf(padded.inputs[0]);
+    if (input == nullptr || input->shape().size() < 3) return;
+    Ints pads(input->shape().size() - 2, before);
+    pads.resize(2 * pads.size(), after);
+    padded.attributes.erase("auto_pad");
+    padded.attributes["pads"] = pads;
+  };
+}
+
+void add_choice_steps(Variations& all, size_t node, const NodePort& port, const Trait& trait, const std::string& word) {
+  if (port.name == "auto_pad" && word.starts_with("SAME")) {
+    for (const auto& [before, after] : {std::pair(1, 1), std::pair(0, 1)}) {
+      all.push_back({trait, "the pads are given", pad_explicitly(node, before, after)});
+    }
+  }
+  for (const SimplerChoice& choice : simpler_choices) {
+    if (choice.attribute != port.name || choice.from != word) continue;
+    // It shows nothing about the trait, since the simpler choice is as good a cause.
+    all.push_back({.apply = [=](Specimen& specimen) {
+      set_attribute(node, port.name, std::string(choice.to))(specimen);
+      mend(specimen, {});
+    }});
+  }
+}
+
 void add_attribute_steps(Variations& all, size_t node, const NodePort& port, const AttributeValue& value) {
   // A word or a type chooses among separate pieces of code. A number is one piece's argument.
   const bool is_choice = std::holds_alternative<std::string>(value) || names_a_type(port.name);
   const auto* word = std::get_if<std::string>(&value);
   const Trait trait{port.qualified() + (is_choice ? "=" + (word != nullptr ? *word : printable(value)) : ""), true};
   all.push_back({trait, port.qualified() + " is left out", omit_attribute(node, port.name), true});
+  if (word != nullptr) add_choice_steps(all, node, port, trait, *word);
   const AttributeValue f32_code = int64_t{onnx_code(DType::f32)};
   if (names_a_type(port.name) && value != f32_code) {
     all.push_back({trait, port.qualified() + " is f32", set_attribute(node, port.name, f32_code)});

@@ -29,12 +29,12 @@ Ints lower_values(int64_t value, int64_t least) {
   return values;
 }
 
-Edit lower_entry(const IntegerList& list, size_t index, int64_t to, bool keeps_end) {
+Edit move_entry(const IntegerList& list, size_t index, int64_t to, bool keeps_end) {
   return [=](Specimen& specimen) {
     Ints entries = list.read(specimen);
     const int64_t from = std::exchange(entries[index], to);
     list.write(specimen, entries, keeps_end);
-    mend(specimen, edits_that_follow(specimen, from, to, keeps_end));
+    mend(specimen, edits_that_follow(specimen, from, to, keeps_end), list.kind == Kind::extents && to > from);
   };
 }
 
@@ -44,7 +44,7 @@ void add_extent_steps(Variations& all, const IntegerList& list, const Shape& sha
   const auto add = [&](int64_t to, bool keeps_end) {
     Shape lowered = shape;
     lowered[axis] = to;
-    all.push_back({trait, text("{} is {}", name, lowered), lower_entry(list, axis, to, keeps_end)});
+    all.push_back({trait, text("{} is {}", name, lowered), move_entry(list, axis, to, keeps_end)});
   };
   for (const int64_t to : lower_values(shape[axis], 1)) add(to, false);
   // The elements that matter may lie at the end.
@@ -60,7 +60,7 @@ void add_entry_steps(Variations& all, const IntegerList& list, const Ints& entri
     Ints lowered = entries;
     lowered[index] = sign * to;
     const std::string shown = entries.size() == 1 ? std::to_string(lowered[0]) : printable(lowered);
-    all.push_back({trait, text("{}={}", list.port.qualified(), shown), lower_entry(list, index, sign * to, false)});
+    all.push_back({trait, text("{}={}", list.port.qualified(), shown), move_entry(list, index, sign * to, false)});
   }
 }
 
@@ -182,6 +182,20 @@ Variations extent_variations(const Specimen& specimen) {
     const Ints entries = list.read(specimen);
     for (size_t i = 0; i < std::min(entries.size(), 2 * max_rank); ++i) {
       (list.kind == Kind::extents ? add_extent_steps : add_entry_steps)(all, list, entries, i);
+    }
+  }
+  return all;
+}
+
+Variations enlargements(const Specimen& specimen, int64_t factor) {
+  Variations all;
+  for (const IntegerList& list : integer_lists(specimen)) {
+    const Ints shape = list.read(specimen);
+    if (list.kind != Kind::extents || element_count(shape) > specimen.most_elements / std::max<int64_t>(1, factor))
+      continue;
+    for (size_t axis = shape.size(); axis-- > 0;) {
+      if (factor > 1) all.push_back({.apply = move_entry(list, axis, shape[axis] * factor, false)});
+      all.push_back({.apply = move_entry(list, axis, shape[axis] * factor + 1, false)});
     }
   }
   return all;

@@ -34,6 +34,21 @@ int64_t cost_of(const Specimen& specimen, const Verdict& verdict) {
   return verdict.status == Status::crash ? std::max(crash_cost, for_size) : for_size;
 }
 
+// Whether another fault in an earlier layer could be behind it.
+bool can_spread(const Verdict& verdict) {
+  using enum reports::Failure;
+  return std::ranges::any_of(std::array{value, shape, type, unwritten, unstable, claimed_then_failed},
+                             [&](reports::Failure failure) { return verdict.failed_with(failure); });
+}
+
+// Of all its outputs.
+int64_t output_elements(const Specimen& specimen) {
+  const Graph graph = specimen.typed_graph();
+  int64_t total = 0;
+  for (const LayerId id : graph.outputs()) total += graph.type(graph.layer(id).source(0)).size();
+  return total;
+}
+
 std::optional<Case> valid_case(const Specimen& specimen) {
   try {
     return specimen.to_case();
@@ -63,7 +78,11 @@ Variations with_traits(const Specimen& specimen) {
 }  // namespace
 
 Shrinker::Shrinker(Specimen start, Verdict failure, Target& target)
-    : smallest_(std::move(start)), failure_(std::move(failure)), target_(target), effort_left_(shrinking_effort) {}
+    : smallest_(std::move(start)), failure_(std::move(failure)), target_(target), effort_left_(shrinking_effort) {
+  const uint64_t hash = content_hash(smallest_.to_case());
+  verdicts_[hash] = failure_;
+  left_behind_.insert(hash);
+}
 
 std::optional<Verdict> Shrinker::evaluate(const Specimen& specimen) {
   std::optional<Case> made = valid_case(specimen);
@@ -85,12 +104,31 @@ bool Shrinker::still_fails(const Specimen& specimen) {
 bool Shrinker::adopt(Specimen candidate) {
   const std::optional<Case> made = valid_case(candidate);
   if (!made || candidate.model.outputs.empty()) return false;
-  if (left_behind_.empty()) left_behind_.insert(content_hash(smallest_.to_case()));
   const uint64_t hash = content_hash(*made);
   if (left_behind_.contains(hash) || !still_fails(candidate)) return false;
   left_behind_.insert(hash);
   smallest_ = std::move(candidate);
   return true;
+}
+
+bool Shrinker::isolate(const Strings& ops) {
+  const std::vector<Model::Node>& nodes = smallest_.model.nodes;
+  if (nodes.size() < 2) return false;
+  std::optional<Cutter> cutter;
+  for (size_t i = 0, tries = 0; i < nodes.size() && tries < most_nodes_to_vary; ++i) {
+    if (std::ranges::count(ops, nodes[i].op_type) == 0) continue;
+    ++tries;
+    if (!cutter) cutter.emplace(smallest_);
+    Specimen alone = cutter->keep({i});
+    const std::optional<Verdict> verdict = alone.model.outputs.empty() ? std::nullopt : evaluate(alone);
+    if (!verdict || !(fail_alike(*verdict, failure_) || (verdict->status == Status::fail && can_spread(failure_)))) {
+      continue;
+    }
+    failure_ = *verdict;
+    smallest_ = std::move(alone);
+    return true;
+  }
+  return false;
 }
 
 void Shrinker::drop_nodes() {
@@ -132,6 +170,32 @@ bool Shrinker::descend(VariationKind kind) {
   return has_moved;
 }
 
+bool Shrinker::drop_settings() {
+  // Each evaluation of a real model's layer takes seconds.
+  bool has_moved = smallest_.leaf_elements() > elements_per_cost && descend(extent_variations);
+  for (const VariationKind kind : setting_kinds()) has_moved = descend(kind) || has_moved;
+  return has_moved;
+}
+
+// A setting such as padding may be needed only because it makes a tensor large enough.
+bool Shrinker::trade_setting_for_size() {
+  const int64_t elements = largest_tensor(smallest_.typed_graph());
+  if (elements <= most_incidental_extent || smallest_.model.nodes.size() > most_nodes_to_vary) return false;
+  const int64_t outputs = output_elements(smallest_);
+  for (const VariationKind kind : {output_variations, operand_variations, attribute_variations, sign_variations}) {
+    for (const Variation& step : kind(smallest_)) {
+      const std::optional<Specimen> plainer = step.removes.is_decisive ? varied(smallest_, step) : std::nullopt;
+      const int64_t left = plainer ? output_elements(*plainer) : outputs;
+      if (left == outputs) continue;
+      for (const Variation& growth : enlargements(*plainer, ceil_div(outputs, std::max<int64_t>(1, left)))) {
+        std::optional<Specimen> larger = effort_left_ > 0 ? varied(*plainer, growth) : std::nullopt;
+        if (larger && adopt(std::move(*larger))) return true;
+      }
+    }
+  }
+  return false;
+}
+
 void Shrinker::finish() {
   for (bool has_moved = true; has_moved && effort_left_ > 0;) {
     const size_t nodes = smallest_.model.nodes.size();
@@ -141,6 +205,7 @@ void Shrinker::finish() {
       // Single elements are worth the evaluations only once there are few.
       if (kind != element_variations || !has_moved) has_moved = descend(kind) || has_moved;
     }
+    has_moved = has_moved || trade_setting_for_size();
   }
   effort_left_ = std::max<int64_t>(effort_left_, 1);
   descend(naming_variations);
@@ -164,15 +229,19 @@ bool is_right(const Verdict& verdict) { return verdict.status == Status::pass ||
 
 std::optional<Specimen> varied(const Specimen& specimen, const Variation& variation) {
   Specimen edited = specimen;
-  variation.apply(edited);
+  try {
+    variation.apply(edited);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
   edited.prune();
   return edited.complaint() ? std::nullopt : std::optional(std::move(edited));
 }
 
 std::span<const VariationKind> setting_kinds() { return std::span(all_kinds).first(setting_kind_count); }
 
-std::map<std::string, int64_t> traits_of(const Specimen& specimen) {
-  std::map<std::string, int64_t> traits;
+Traits traits_of(const Specimen& specimen) {
+  Traits traits{{elements_trait, largest_tensor(specimen.typed_graph())}};
   if (specimen.model.nodes.size() > most_nodes_to_vary) return traits;
   const auto note = [&](const std::string& name, int64_t amount) { traits[name] = std::max(traits[name], amount); };
   for (const Variation& variation : with_traits(specimen)) {

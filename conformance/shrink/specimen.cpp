@@ -67,13 +67,14 @@ Specimen Specimen::of(const Judge& judge) {
   const Case& source = judge.judged();
   Specimen specimen{.model = parse_model(source.onnx),
                     .set_count = source.data.size(),
-                    .most_elements = std::max<int64_t>(256, largest_tensor(*judge.graph()))};
+                    .most_elements = std::max<int64_t>(256, 3 * largest_tensor(*judge.graph()))};
   Model& model = specimen.model;
   for (size_t i = 0; i < model.inputs.size(); ++i) {
     Leaf& leaf = specimen.leaves.emplace_back(Leaf{model.inputs[i].name});
     for (const DataSet& set : source.data) leaf.values.push_back(set.inputs[i]);
   }
   for (const auto& [name, value] : model.initializers) specimen.leaves.push_back({name, {value}, true});
+  model.metadata.erase(std::string(computed_in_key));
   model.inputs.clear();
   model.initializers.clear();
   model.intermediates.clear();

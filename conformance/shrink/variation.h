@@ -37,5 +37,7 @@ Variations naming_variations(const Specimen& specimen);
 
 // The one kind of step that is never taken: an operand that a runtime might treat apart becomes a constant.
 Variations constant_variations(const Specimen& specimen);
+// Steps the other way, each of which makes one axis about `factor` times as long, or else one longer.
+Variations enlargements(const Specimen& specimen, int64_t factor);
 
 }  // namespace assay::shrink
