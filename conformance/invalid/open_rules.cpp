@@ -13,8 +13,21 @@ constexpr OpenRule table[]{
     {"*.window_reads_input", "", "ONNX does not say what a window yields that holds no element"},
     {"*.clip_positive", "", "ONNX gives clip no range"},
     {"*.lengths_range", "", "ONNX does not say what a length outside the sequence means"},
+    {"*.hidden_size", ",0,0]", "ONNX does not ask for a hidden unit"},
+    {"*.axis_not_empty", "", "ONNX does not say which index an empty axis yields"},
+    {"conv_transpose.output_positive", "", "ONNX does not say what an image with no pixel becomes"},
+    {"global_lp_pool.norm_order", "", "ONNX gives p no range"},
+    {"layer_normalization.attribute", "is unknown", "ONNX lets this operator have unknown attributes"},
+    {"lp_pool.norm_order", "", "ONNX gives p no range"},
+    {"lrn.size_positive", "", "ONNX gives size no range"},
+    {"one_hot.depth_range", "depth is 0", "ONNX does not ask for a class"},
     {"pad.crop_fits", "", "ONNX does not say what cropping more than an axis holds means"},
     {"pad.source_exists", "", "ONNX does not say what an axis with no element is padded with"},
+    {"range.delta_nonzero", "", "ONNX's formula divides by delta, and says nothing of 0"},
+    {"resize.roi_finite", "", "ONNX gives roi no range"},
+    {"resize.target_range", "an extent of 0", "ONNX does not say what an axis with no element is resized from"},
+    {"scatter_nd.tuple_length", "tuples of 0", "ONNX limits the length of ScatterND's tuples only from above"},
+    {"squeeze.axes_distinct", "", "ONNX forbids a repeated axis for Unsqueeze, but not for Squeeze"},
 };
 
 }  // namespace

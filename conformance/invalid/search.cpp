@@ -123,7 +123,9 @@ class Search {
 }  // namespace
 
 Strings rule_names(const Generator& generator) {
-  const Schema& schema = std::ranges::find(catalog(), generator.op, &Operator::name)->schema();
+  const auto op = std::ranges::find(catalog(), generator.op, &Operator::name);
+  if (op == catalog().end()) return {};
+  const Schema& schema = op->schema();
   Strings names;
   for (const Rule& rule : schema.all_rules()) names.push_back(schema.rule_name(rule.id));
   std::rotate(names.begin(), names.end() - std::ssize(schema.rules), names.end());

@@ -5,7 +5,7 @@
 
 namespace assay {
 
-// In full, and the operator's own before those that all have.
+// In full, and the operator's own before those that all have. A custom layer has none.
 Strings rule_names(const Generator& generator);
 
 // A small valid layer, with its outputs declared exactly.

@@ -97,7 +97,8 @@ std::vector<Series> generated_series(const Selection& selection) {
       continue;
     }
     for (const Generator& generator : generators()) {
-      if (keeps(selection.ops, generator.op) && keeps_any(selection.dtypes, suite_dtypes(suite, generator).members())) {
+      const std::vector<DType> dtypes = suite_dtypes(suite, generator).members();
+      if (keeps(selection.ops, generator.op) && !dtypes.empty() && keeps_any(selection.dtypes, dtypes)) {
         all.push_back(suite_series(suite, generator, selection));
       }
     }
@@ -116,6 +117,9 @@ Series single_case(std::string_view id, uint64_t seed) {
   if (suite == suite_names.end() || key.generator == nullptr || error != std::errc{} || end != id.end() ||
       key.index < 0) {
     throw BadInput(text("--case {}: expected SUITE/OPERATOR/INDEX, such as layer/LSTM/17", id));
+  }
+  if (suite_dtypes(key.suite, *key.generator).empty()) {
+    throw BadInput(text("--case {}: the suite {} has no cases for {}", id, *suite, key.generator->op));
   }
   return {[key] { return ticket_for(key); }, 1};
 }

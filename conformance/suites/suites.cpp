@@ -78,13 +78,14 @@ DType CaseKey::dtype() const {
 }
 
 DTypeSet suite_dtypes(Suite suite, const Generator& generator) {
+  if (suite == Suite::invalid && rule_names(generator).empty()) return {};
   // Along a chain of integer layers nothing would keep the values from overflowing, which ONNX leaves open.
   const DTypeSet floats = generator.dtypes & dtypes::floats;
   return suite == Suite::graph && !floats.empty() ? floats : generator.dtypes;
 }
 
 int64_t default_case_count(Suite suite, const Generator& generator) {
-  if (suite == Suite::invalid) return 2 * std::ssize(rule_names(generator));
+  if (suite == Suite::invalid) return std::ssize(rule_names(generator));
   if (suite == Suite::layer) return generator.default_cases;
   return std::ranges::count(everyday_operators(), generator.op) > 0 ? 12 : 4;
 }

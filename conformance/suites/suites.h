@@ -26,7 +26,7 @@ struct CaseKey {
   DType dtype() const;
 };
 
-// The element types that a suite draws for an operator.
+// The element types that a suite draws for an operator. None if it has no cases for it.
 DTypeSet suite_dtypes(Suite suite, const Generator& generator);
 int64_t default_case_count(Suite suite, const Generator& generator);
 

@@ -42,7 +42,7 @@ def test_numbers_are_a_finding_for_each_firm_rule_and_a_convention_for_an_open_o
 
 def test_a_crash_is_no_refusal(assay):
     (assay.folder / "mine.py").write_text(FRAGILE)
-    assay("check", "--backend", "python:mine.py", "--case", "invalid/Relu/0", status=1)
+    assay("check", "--backend", "python:mine.py", "--suite", "invalid", "--op", "Relu", "--cases", 1, status=1)
     assert [r["status"] for r in assay.results()] == ["crash"]
 
 

@@ -5,6 +5,7 @@
 #include "engine/ops/boundary.h"
 #include "engine/ops/join.h"
 #include "engine/ops/pad.h"
+#include "engine/ops/pool.h"
 
 namespace assay {
 namespace {
@@ -104,6 +105,17 @@ std::vector<DType> known_dtypes(const Graph& graph, const Layer& layer, size_t i
   return dtypes;
 }
 
+// Before opset 22, ceil_mode adds a window even if it starts in the padding behind the input.
+template <class Pool>
+bool drops_a_window(const Graph& graph, const Layer& layer) {
+  const auto* pool = layer.op.as<Pool>();
+  if (pool == nullptr || !pool->ceil_mode || !graph.tensor({layer.id(), 0}).type) return false;
+  return pool->window.auto_pad == ops::Window::AutoPad::not_set &&
+         std::ranges::any_of(pool->axes(graph.operands(layer.id())), [](const ops::WindowAxis& axis) {
+           return (axis.output - 1) * axis.stride + axis.span() < axis.before + axis.input + axis.after;
+         });
+}
+
 }  // namespace
 
 OpsetNeed opset_need(const Graph& graph, const Layer& layer) {
@@ -135,6 +147,10 @@ OpsetNeed opset_need(const Graph& graph, const Layer& layer) {
     if (std::ranges::adjacent_find(floats, std::not_equal_to{}) != floats.end()) raise(opset, " of mixed float types");
   }
 
+  if (drops_a_window<ops::MaxPool>(graph, layer) || drops_a_window<ops::AveragePool>(graph, layer) ||
+      drops_a_window<ops::LpPool>(graph, layer)) {
+    raise(22, " with a last window that ceil_mode leaves out");
+  }
   const auto is_fed = [&](size_t input) { return layer.source(input) && !constant_input(graph, layer, input); };
   if (lists(late_reductions, name) && is_fed(1)) raise(18, " with axes as an input");
   if (layer.op.is<ops::Pad>() && layer.source(ops::Pad::axes) && (is_fed(ops::Pad::axes) || is_fed(ops::Pad::pads))) {

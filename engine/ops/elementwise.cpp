@@ -9,7 +9,7 @@ constexpr Rule float_needs_fmod{"float_needs_fmod", "Floats take fmod=1"};
 constexpr Rule slope_fits{"slope_fits", "The slope broadcasts to the shape of X"};
 
 Schema binary(std::string_view name, std::string_view rule_prefix, DTypeSet dtypes, int64_t oldest_opset = 1,
-              std::vector<Rule> rules = {rules::broadcast}, DTypeSet second_dtypes = {}) {
+              std::vector<Rule> rules = {rules::broadcast, rules::size_overflow}, DTypeSet second_dtypes = {}) {
   return {.name = name,
           .rule_prefix = rule_prefix,
           .oldest_opset = oldest_opset,
@@ -23,7 +23,7 @@ Schema variadic(std::string_view name, std::string_view rule_prefix, DTypeSet dt
           .rule_prefix = rule_prefix,
           .inputs = {Port{"data", dtypes}.variadic()},
           .outputs = {{rule_prefix}},
-          .rules = {rules::broadcast}};
+          .rules = {rules::broadcast, rules::size_overflow}};
 }
 
 // Each table follows the order of its Function.
@@ -33,8 +33,9 @@ const std::vector<Schema>& binary_schemas() {
       binary("Sub", "sub", dtypes::numbers),
       binary("Mul", "mul", dtypes::numbers),
       binary("Div", "div", dtypes::numbers),
-      binary("Pow", "pow", dtypes::floats | dtypes::indices, 1, {rules::broadcast}, dtypes::numbers),
-      binary("Mod", "mod", dtypes::numbers, 10, {rules::broadcast, float_needs_fmod}),
+      binary("Pow", "pow", dtypes::floats | dtypes::indices, 1, {rules::broadcast, rules::size_overflow},
+             dtypes::numbers),
+      binary("Mod", "mod", dtypes::numbers, 10, {rules::broadcast, float_needs_fmod, rules::size_overflow}),
       binary("PRelu", "prelu", dtypes::floats | dtypes::wide_integers, 1, {rules::broadcast, slope_fits}),
       binary("BitShift", "bit_shift", dtypes::unsigned_integers, 11),
       binary("BitwiseAnd", "bitwise_and", dtypes::integers, 18),
@@ -111,7 +112,7 @@ const Schema& Where::schema() const {
                              .oldest_opset = 9,
                              .inputs = {{"condition", {DType::boolean}}, {"X", dtypes::all}, {"Y", {}, x}},
                              .outputs = {{"output"}},
-                             .rules = {rules::broadcast}};
+                             .rules = {rules::broadcast, rules::size_overflow}};
   return schema;
 }
 

@@ -87,7 +87,7 @@ const Schema& ConstantOfShape::schema() const {
                              .oldest_opset = 9,
                              .inputs = {Port{"input", {DType::i64}}.decides_shape()},
                              .outputs = {{"output"}},
-                             .rules = {rules::rank, not_negative, one_element}};
+                             .rules = {rules::rank, not_negative, one_element, rules::size_overflow}};
   return schema;
 }
 
@@ -135,7 +135,7 @@ const Schema& Range::schema() const {
       .inputs = {Port{"start", dtypes::floats | dtypes::indices | DTypeSet{DType::i16}}.decides_shape(),
                  Port{"limit"}.decides_shape(), Port{"delta"}.decides_shape()},
       .outputs = {{"output"}},
-      .rules = {rules::scalar, delta_nonzero},
+      .rules = {rules::scalar, delta_nonzero, rules::size_overflow},
       .upgrade = upgrade_range};
   return schema;
 }

@@ -39,9 +39,10 @@ Schema with_updates(Schema schema) {
 // Both tables follow the order of their Function.
 const std::vector<Schema>& gather_schemas() {
   static const std::vector<Schema> schemas{
-      indexed("Gather", "gather", 1, dtypes::indices, {rules::axis_range}),
+      indexed("Gather", "gather", 1, dtypes::indices, {rules::axis_range, rules::size_overflow}),
       indexed("GatherElements", "gather_elements", 11, dtypes::indices, {rules::axis_range, indices_fit}),
-      indexed("GatherND", "gather_nd", 11, {DType::i64}, {batch_range, batch_match, tuple_length}),
+      indexed("GatherND", "gather_nd", 11, {DType::i64},
+              {batch_range, batch_match, tuple_length, rules::size_overflow}),
   };
   return schemas;
 }
@@ -178,7 +179,7 @@ const Schema& OneHot::schema() const {
                  Port{"depth", dtypes::integers | DTypeSet{DType::f32, DType::f16, DType::f64}}.decides_shape(),
                  {"values", dtypes::integers | DTypeSet{DType::f32, DType::f16, DType::f64, DType::boolean}}},
       .outputs = {{"output"}},
-      .rules = {rules::axis_range, rules::scalar, depth_range, two_values}};
+      .rules = {rules::axis_range, rules::scalar, depth_range, two_values, rules::size_overflow}};
   return schema;
 }
 

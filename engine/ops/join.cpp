@@ -43,7 +43,7 @@ const Schema& Concat::schema() const {
                              .rule_prefix = "concat",
                              .inputs = {Port{"inputs", dtypes::all}.variadic()},
                              .outputs = {{"concat_result"}},
-                             .rules = {rules::axis_range, shapes_match},
+                             .rules = {rules::axis_range, shapes_match, rules::size_overflow},
                              .upgrade = upgrade_concat};
   return schema;
 }
@@ -74,7 +74,7 @@ const Schema& Stack::schema() const {
                              .domain = assay_domain,
                              .inputs = {Port{"inputs", dtypes::all}.variadic()},
                              .outputs = {{"stacked"}},
-                             .rules = {rules::axis_range, shapes_match}};
+                             .rules = {rules::axis_range, shapes_match, rules::size_overflow}};
   return schema;
 }
 
@@ -122,13 +122,13 @@ TensorTypes Split::infer(const Operands& inputs) const {
   const Ints sizes = part_sizes(*this, inputs, extent);
 
   TensorTypes parts(sizes.size(), inputs.type(0));
-  int64_t covered = 0;
+  int64_t left = extent;
   for (size_t i = 0; i < sizes.size(); ++i) {
-    require(sizes[i] >= 0, parts_cover, "an axis of {} cannot be split into {}", extent, sizes);
+    require(sizes[i] >= 0 && sizes[i] <= left, parts_cover, "an axis of {} cannot be split into {}", extent, sizes);
     parts[i].shape[along] = sizes[i];
-    covered = checked_add(covered, sizes[i]);
+    left -= sizes[i];
   }
-  require(covered == extent, parts_cover, "parts {} do not add up to the extent {}", sizes, extent);
+  require(left == 0, parts_cover, "parts {} do not add up to the extent {}", sizes, extent);
   return parts;
 }
 

@@ -19,7 +19,7 @@ const Schema& Gemm::schema() const {
                              .rule_prefix = "gemm",
                              .inputs = {{"A", product_dtypes}, {"B"}, Port{"C"}.optional()},
                              .outputs = {{"Y"}},
-                             .rules = {rules::rank, inner_extents, addend_shape},
+                             .rules = {rules::rank, inner_extents, addend_shape, rules::size_overflow},
                              .upgrade = upgrade_gemm};
   return schema;
 }
@@ -52,7 +52,7 @@ const Schema& MatMul::schema() const {
                              .rule_prefix = "matmul",
                              .inputs = {{"A", product_dtypes}, {"B"}},
                              .outputs = {{"Y"}},
-                             .rules = {rules::rank, rules::broadcast, inner_extents}};
+                             .rules = {rules::rank, rules::broadcast, inner_extents, rules::size_overflow}};
   return schema;
 }
 

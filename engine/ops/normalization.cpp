@@ -16,7 +16,13 @@ void upgrade_batch_normalization(OldNode& node) {
       throw Unsupported(Why::attribute, "BatchNormalization with statistics for each pixel is unsupported");
     }
   }
-  if (node.output_count > 1) throw Unsupported(Why::attribute, "BatchNormalization's training outputs are unsupported");
+  // From opset 14 a flag chooses again, and without it further outputs are invalid.
+  const auto flag = node.attributes.find("training_mode");
+  const bool may_train =
+      node.opset < 14 || (flag != node.attributes.end() && flag->second != AttributeValue(int64_t{0}));
+  if (may_train && node.output_count > 1) {
+    throw Unsupported(Why::attribute, "BatchNormalization's training outputs are unsupported");
+  }
 }
 
 }  // namespace

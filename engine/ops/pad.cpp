@@ -33,7 +33,7 @@ const Schema& Pad::schema() const {
                                         Port{"axes", dtypes::indices}.optional().decides_shape()},
                              .outputs = {{"output"}},
                              .rules = {rules::rank, rules::axis_range, rules::axes_distinct, rules::scalar, pads_length,
-                                       crop_fits, source_exists},
+                                       crop_fits, source_exists, rules::size_overflow},
                              .upgrade = upgrade_pad};
   return schema;
 }

@@ -17,6 +17,26 @@ bool reads_input(const WindowAxis& axis, int64_t output) {
   return first_tap < axis.kernel && start + first_tap * axis.dilation < axis.input;
 }
 
+// The sum of floor((step * i + start) / modulus) for i below `count`, modulo 2^64, by Euclid's algorithm.
+uint64_t floor_sum(uint64_t count, uint64_t modulus, uint64_t step, uint64_t start) {
+  using Wide = __uint128_t;
+  const auto whole =
+      static_cast<uint64_t>(Wide{count} * (count - 1) / 2 * (step / modulus) + count * (start / modulus));
+  const Wide top = Wide{step % modulus} * count + start % modulus;
+  if (top < modulus) return whole;
+  return whole + floor_sum(static_cast<uint64_t>(top / modulus), step % modulus, modulus, top % modulus);
+}
+
+// Between the first window and the last, one misses only if its taps step over the whole input: if its start, modulo
+// the dilation, lies past the input's end. Those are counted without a loop, since there may be 2^56 windows.
+bool all_read_input(const WindowAxis& axis) {
+  if (!reads_input(axis, 0) || !reads_input(axis, axis.output - 1)) return false;
+  if (axis.dilation <= axis.input) return true;
+  const uint64_t start = axis.dilation - axis.before % axis.dilation;
+  return floor_sum(axis.output, axis.dilation, axis.stride, start + (axis.dilation - axis.input)) ==
+         floor_sum(axis.output, axis.dilation, axis.stride, start);
+}
+
 template <class Pool>
 WindowAxes pool_axes(const Pool& pool, const Operands& inputs) {
   const Shape image = to_channels_first(inputs.shape(0), pool.data_layout);
@@ -25,13 +45,8 @@ WindowAxes pool_axes(const Pool& pool, const Operands& inputs) {
 
 Shape pooled_shape(const Shape& input, Layout layout, const WindowAxes& axes) {
   for (const WindowAxis& axis : axes) {
-    // Between the first and the last, a window misses only if its taps step over the whole input. That depends on
-    // its start modulo the dilation, and if `input` + 1 windows in a row hit, those remainders have begun to repeat.
-    const int64_t suspects = axis.dilation > axis.input ? std::min(axis.output, axis.input + 1) : 1;
-    bool all_read = reads_input(axis, axis.output - 1);
-    for (int64_t i = 0; i < suspects && all_read; ++i) all_read = reads_input(axis, i);
-    require(all_read, window_reads_input, "with pads {} and {}, a window of {} misses all {} elements", axis.before,
-            axis.after, axis.span(), axis.input);
+    require(all_read_input(axis), window_reads_input, "with pads {} and {}, a window of {} misses all {} elements",
+            axis.before, axis.after, axis.span(), axis.input);
   }
   const Shape image = to_channels_first(input, layout);
   return from_channels_first(windowed_shape(image[0], image[1], axes), layout);

@@ -19,7 +19,7 @@ Schema of_blocks(std::string_view name, std::string_view rule_prefix) {
           .rule_prefix = rule_prefix,
           .inputs = {{"input", dtypes::all}},
           .outputs = {{"output"}},
-          .rules = {rules::rank, block_positive, block_divides}};
+          .rules = {rules::rank, block_positive, block_divides, rules::size_overflow}};
 }
 
 Shape checked_image(const Shape& shape, Layout layout, int64_t block) {
@@ -54,7 +54,7 @@ const Schema& Expand::schema() const {
                              .oldest_opset = 8,
                              .inputs = {{"input", dtypes::all}, Port{"shape", {DType::i64}}.decides_shape()},
                              .outputs = {{"output"}},
-                             .rules = {rules::rank, rules::broadcast, not_negative}};
+                             .rules = {rules::rank, rules::broadcast, not_negative, rules::size_overflow}};
   return schema;
 }
 
@@ -73,7 +73,7 @@ const Schema& Tile::schema() const {
                              .oldest_opset = 6,  // Before it, the count and the axis were floats.
                              .inputs = {{"input", dtypes::all}, Port{"repeats", {DType::i64}}.decides_shape()},
                              .outputs = {{"output"}},
-                             .rules = {rules::rank, repeats_length, not_negative}};
+                             .rules = {rules::rank, repeats_length, not_negative, rules::size_overflow}};
   return schema;
 }
 

@@ -56,7 +56,7 @@ Schema sequence_schema(std::string_view name, std::string_view rule_prefix) {
                      Port{"initial_h"}.optional()},
           .outputs = {Port{"Y"}.optional(), Port{"Y_h"}.optional()},
           .rules = {rules::rank, activation_count, activation_known, clip_positive, hidden_size_matches, weights_shape,
-                    recurrent_bias_shape, state_shape, lengths_shape, lengths_range},
+                    recurrent_bias_shape, state_shape, lengths_shape, lengths_range, rules::size_overflow},
           .upgrade = [](OldNode& node) {
             if (node.opset < 7) node.attributes.erase("output_sequence");  // It only said whether Y may be left out.
           }};

@@ -39,7 +39,7 @@ const Schema& Reshape::schema() const {
                              .rule_prefix = "reshape",
                              .inputs = {{"data", dtypes::all}, Port{"shape", {DType::i64}}.decides_shape()},
                              .outputs = {{"reshaped"}},
-                             .rules = {rules::rank, shape_entries, same_count},
+                             .rules = {rules::rank, shape_entries, same_count, rules::size_overflow},
                              .upgrade = upgrade_reshape};
   return schema;
 }
@@ -115,7 +115,7 @@ const Schema& Unsqueeze::schema() const {
                              .rule_prefix = "unsqueeze",
                              .inputs = {{"data", dtypes::all}, axes_port},
                              .outputs = {{"expanded"}},
-                             .rules = {rules::rank, rules::axis_range, rules::axes_distinct},
+                             .rules = {rules::rank, rules::axis_range, rules::axes_distinct, rules::size_overflow},
                              .upgrade = move_axes_to_input};
   return schema;
 }

@@ -136,16 +136,16 @@ std::vector<double> region_of(const Resize& op, const Operands& inputs, int64_t 
 }  // namespace
 
 const Schema& Resize::schema() const {
-  static const Schema schema{
-      .name = "Resize",
-      .rule_prefix = "resize",
-      .inputs = {{"X", dtypes::all},
-                 Port{"roi", {DType::f32, DType::f16, DType::f64}}.optional().decides_shape(),
-                 Port{"scales", {DType::f32}}.optional().decides_shape(),
-                 Port{"sizes", {DType::i64}}.optional().decides_shape()},
-      .outputs = {{"Y"}},
-      .rules = {rules::axis_range, rules::axes_distinct, one_target, list_lengths, target_range, roi_finite},
-      .upgrade = upgrade};
+  static const Schema schema{.name = "Resize",
+                             .rule_prefix = "resize",
+                             .inputs = {{"X", dtypes::all},
+                                        Port{"roi", {DType::f32, DType::f16, DType::f64}}.optional().decides_shape(),
+                                        Port{"scales", {DType::f32}}.optional().decides_shape(),
+                                        Port{"sizes", {DType::i64}}.optional().decides_shape()},
+                             .outputs = {{"Y"}},
+                             .rules = {rules::axis_range, rules::axes_distinct, one_target, list_lengths, target_range,
+                                       roi_finite, rules::size_overflow},
+                             .upgrade = upgrade};
   return schema;
 }
 

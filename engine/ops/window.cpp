@@ -37,7 +37,8 @@ void Window::fields(Fields& f, Fields::Use kernel_shape_use) {
 }
 
 std::vector<Rule> Window::list_rules_with(std::vector<Rule> own) {
-  own.insert(own.begin(), {rules::rank, list_lengths, window_positive, pads_nonnegative, one_padding});
+  own.insert(own.begin(),
+             {rules::rank, list_lengths, window_positive, pads_nonnegative, one_padding, rules::size_overflow});
   return own;
 }
 

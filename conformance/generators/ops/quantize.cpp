@@ -127,6 +127,7 @@ void dequantize_linear(Sketch& s) {
   const DType scale_dtype = is_narrow ? s.draw.one_of({DType::f16, DType::bf16}) : DType::f32;
   const double typical = 4.0 / static_cast<double>(highest_integer(s.dtype));
   const bool has_zero_point = s.dtype != DType::i32 && s.draw.percent(80);
+  if (!s.is_in_graph() && s.draw.percent(8)) op.output_dtype = onnx_code(DType::f32);
   s.emit(op, {x, s.parameter(draw_scales(s, {scale_dtype, scales}, typical, s.draw.percent(20))),
               has_zero_point ? s.parameter(scales, draw_zero_points(s, s.dtype)) : OutputSlot{}});
 }

@@ -107,6 +107,10 @@ void reverse_sequence(Sketch& s) {
 
 }  // namespace
 
-Generators slice_generators() { return {{"Slice", slice}, {"Pad", pad}, {"ReverseSequence", reverse_sequence}}; }
+Generators slice_generators() {
+  // ONNX's ReverseSequence has no bf16, which the engine takes only for a lowered LSTM.
+  constexpr DTypeSet reversible = dtypes::integers | DTypeSet{DType::f32, DType::f16, DType::f64, DType::boolean};
+  return {{"Slice", slice}, {"Pad", pad}, {"ReverseSequence", reverse_sequence, reversible}};
+}
 
 }  // namespace assay

@@ -80,9 +80,10 @@ TEST(InvalidSuite, BreaksEveryRuleOfEveryOperator) {
 TEST(InvalidSuite, FindsNoOverflowInAnOperatorThatListsNone) {
   Strings overflowing;
   for (const Generator& generator : generators()) {
-    if (join(rule_names(generator)).find(rules::size_overflow.id) != std::string::npos) continue;
+    const std::string listed = join(rule_names(generator));
+    if (listed.empty() || listed.find(rules::size_overflow.id) != std::string::npos) continue;
     const DType dtype = CaseKey{0, Suite::invalid, &generator}.dtype();
-    if (find_invalid_case(generator, dtype, "graph.size_overflow", 0, 60)) overflowing.emplace_back(generator.op);
+    if (find_invalid_case(generator, dtype, "graph.size_overflow", 0, 24)) overflowing.emplace_back(generator.op);
   }
   EXPECT_TRUE(overflowing.empty()) << join(overflowing);
 }

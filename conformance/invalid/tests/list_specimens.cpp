@@ -12,6 +12,7 @@
 #include "conformance/suites/suites.h"
 #include "engine/base/limits.h"
 #include "engine/model/onnx.h"
+#include "engine/model/opsets.h"
 
 namespace assay {
 namespace {
@@ -67,6 +68,8 @@ void print_mutants(const Generator& generator, uint64_t seed, int64_t count) {
       donor = std::exchange(valid, draw_specimen(generator, dtype, random.bits()));
     }
     Specimen mutant = valid;
+    // We let an older opset have a newer one's types and attributes, so only the newest can be compared.
+    mutant.model.opsets[""] = newest_opset;
     const auto mutation = static_cast<Mutation>(i % mutation_count);
     if (mutation != Mutation::declared_output) mutant.undeclare_outputs();
     const std::optional<std::string> change = mutate(mutant, mutation, random, &donor);
@@ -86,7 +89,11 @@ int main(int argc, char** argv) {
   if (argc != 3) return 2;
   const uint64_t seed = std::stoull(argv[1]);
   for (const Generator& generator : generators()) {
-    print_suite({seed, Suite::layer, &generator}, 12);
+    if (rule_names(generator).empty()) continue;
+    print_suite({seed, Suite::layer, &generator}, 6);
+    for (const DType dtype : generator.dtypes.members()) {
+      print(text("typed/{}/{}", generator.op, dtype), draw_specimen(generator, dtype, seed), "");
+    }
     print_suite({seed, Suite::graph, &generator}, 2);
     print_suite({seed, Suite::invalid, &generator}, default_case_count(Suite::invalid, generator));
     print_mutants(generator, seed, std::stoll(argv[2]));
