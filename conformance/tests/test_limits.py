@@ -8,6 +8,7 @@ import pytest
 from onnx import TensorProto, helper
 
 GIGABYTE = 10**9
+DEPTH = 100_000
 TERABYTE_OF_FLOATS = [2**19, 2**19]
 
 
@@ -83,6 +84,25 @@ def test_a_tiny_model_cannot_take_the_machine(assay, tmp_path, command, model, c
     message = refusal_under_cap(assay, command, "m.onnx")
     assert cause in message
     assert message.count("m.onnx") == 1
+
+
+@pytest.mark.parametrize(
+    ("inner", "cause"),
+    [
+        (f'<WorkSizes dim="output" global="{"(" * DEPTH}X{")" * DEPTH}" local="1"/>', "nests deeper than"),
+        ("<a>" * DEPTH + "</a>" * DEPTH, "nest deeper than"),
+    ],
+    ids=["expression", "elements"],
+)
+def test_deep_nesting_in_a_layer_file_is_refused_in_few_words(assay, tmp_path, inner, cause):
+    (tmp_path / "deep.xml").write_text(
+        '<CustomLayer name="A" type="MVCL" version="1"><Kernel entry="a"><Source filename="a.cl"/></Kernel>'
+        f'<Parameters><Tensor arg-name="y" type="output" port-index="0"/></Parameters>{inner}</CustomLayer>'
+    )
+    message = refusal_under_cap(assay, "check", "deep.xml")
+    assert "deep.xml:1" in message
+    assert cause in message
+    assert len(message) < 300
 
 
 def test_nodes_are_counted_before_they_are_parsed(assay, tmp_path):

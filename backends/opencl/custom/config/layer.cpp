@@ -80,7 +80,9 @@ class Validation {
     try {
       return Sizes(expression);
     } catch (const SizeError& error) {
-      reject(line, attribute, text("\"{}\": {}", expression, error.what()));
+      constexpr size_t shown = 80;
+      const std::string_view more = expression.size() > shown ? "..." : "";
+      reject(line, attribute, text("\"{}{}\": {}", expression.substr(0, shown), more, error.what()));
     }
   }
 
