@@ -5,7 +5,7 @@ option(ASSAY_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(ASSAY_WERROR "Treat warnings as errors" OFF)
 option(ASSAY_ONEDNN "Build the onednn backend if oneDNN is found" ON)
 option(ASSAY_OPENCL "Build the opencl backend if OpenCL is found" ON)
-set(ASSAY_INSTRUMENT "" CACHE STRING "With clang: address (ASan, UBSan and the fuzzers), thread or coverage")
+set(ASSAY_INSTRUMENT "" CACHE STRING "With clang: address (ASan, UBSan and the fuzzers) or thread")
 
 include(scripts/cmake/Toolchain.cmake)
 include(scripts/cmake/Instrument.cmake)

@@ -4,7 +4,7 @@ endif()
 
 # The targets do without the conformance library, which is slow to build under the sanitizers.
 assay_library(assay_fuzz EXCLUDE "^seeds/")
-target_link_libraries(assay_fuzz PUBLIC assay_engine assay_reference assay_reports assay_worker_core)
+target_link_libraries(assay_fuzz PUBLIC assay_engine assay_layer_config assay_reference assay_reports assay_worker_core)
 
 add_library(assay_fuzz_entry OBJECT main.cpp)
 target_link_libraries(assay_fuzz_entry PUBLIC assay_fuzz)

@@ -4,6 +4,5 @@
 namespace assay::fuzz {
 
 void fuzz_reports(std::string_view bytes) { reports::list_repros(bytes); }
-void fuzz_layer_files(std::string_view) {}
 
 }  // namespace assay::fuzz

@@ -11,7 +11,7 @@ function(assay_header_set name)
   target_precompile_headers(${name} PRIVATE ${standard_headers} ${ARGN})
 endfunction()
 
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+if((CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR ASSAY_INSTRUMENT) AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   assay_header_set(library_headers)
   if(ASSAY_TESTS)
     assay_header_set(test_headers <gmock/gmock.h>)
