@@ -18,13 +18,14 @@ void for_each_broadcast(const Call& call, Visit visit) {
   });
 }
 
-// A negative power is a fraction, which ONNX does not say how to round.
-inline Integer integer_power(Integer base, Integer exponent) {
-  if (exponent.value < 0 && abs(base).value != 1) return undefined<Integer>();
+// ONNX says neither how to round a negative power, nor what becomes of one that the type cannot hold: repeated
+// multiplication wraps, and C's pow() does not.
+inline Integer integer_power(Integer base, Integer exponent, DType dtype) {
+  const bool is_unit = abs(base).value == 1;
+  if (exponent.value < 0 && !is_unit) return undefined<Integer>();
   Integer result{1, base.defined && exponent.defined};
-  for (Integer::Wide bits = abs(exponent).value; bits != 0; bits >>= 1, base = base * base) {
-    if (bits % 2 != 0) result = result * base;
-  }
+  const Integer::Wide count = is_unit ? exponent.value & 1 : exponent.value;
+  for (Integer::Wide i = 0; i < count && result.value != 0; ++i) result = (result * base).within(dtype);
   return result;
 }
 
@@ -32,7 +33,7 @@ inline Integer apply_to_integers(const ops::Binary& op, Integer a, Integer b, DT
   using Function = ops::Binary::Function;
   const bool defined = a.defined && b.defined;
   switch (op.function) {
-    case Function::pow: return integer_power(a, b);
+    case Function::pow: return integer_power(a, b, dtype);
     case Function::mod: {
       const Integer rest = a - a / b * b;
       return !op.fmod && rest.value != 0 && (rest.value < 0) != (b.value < 0) ? rest + b : rest;
@@ -76,7 +77,7 @@ void integers_to_real_powers(Call& call, Numbers<T>& numbers) {
   for_each_broadcast(call, [&](const Ints& at, int64_t position) {
     const Integer whole = to_integer(exponents[at[1]]);
     y[position] = whole.defined
-                      ? integer_power(bases[at[0]], whole)
+                      ? integer_power(bases[at[0]], whole, call.inputs.dtype(0))
                       : to_integer(trunc(pow(to_real<T>(bases[at[0]]), exponents[at[1]]))).within(call.inputs.dtype(0));
   });
   call.write(0, std::move(y));

@@ -12,8 +12,9 @@ void take_log_softmax(T* line, int64_t count, int64_t stride) {
   for (int64_t i = 0; i < count; ++i) peak = maximum(peak, nominal(line[i * stride]));
   Sum<T> sum;
   for (int64_t i = 0; i < count; ++i) sum.add(exp(line[i * stride] - peak));
+  // As in LogSoftmax, the second rounding is for the form that subtracts the peak first.
   const T shift = peak + log(sum.total());
-  for (int64_t i = 0; i < count; ++i) line[i * stride] = line[i * stride] - shift;
+  for (int64_t i = 0; i < count; ++i) line[i * stride] = rounded_once(line[i * stride] - shift);
 }
 
 template <class T>
@@ -44,8 +45,11 @@ void loss(const ops::Loss& op, Call& call, Numbers<T>& numbers) {
     total_weight.add(weight);
   }
   if (op.reduction == Op::Reduction::sum) losses = {total.total()};
-  if (op.reduction == Op::Reduction::mean)
-    losses = {stored(total.total(), dtype) / stored(total_weight.total(), dtype)};
+  if (op.reduction == Op::Reduction::mean) {
+    const T divisor = stored(total_weight.total(), dtype);
+    // ONNX leaves the mean of nothing undefined.
+    losses = {value_of(divisor) == 0 ? undefined<T>() : stored(total.total(), dtype) / divisor};
+  }
   numbers.write(Op::loss, std::move(losses));
   numbers.write(Op::log_probabilities, std::move(logarithms));
 }

@@ -1,4 +1,4 @@
-"""onnxruntime[,provider=...][,optimiser=...]."""
+"""onnxruntime[,provider=...][,optimiser=...][,precision=...]."""
 
 import ctypes
 from typing import Any
@@ -14,6 +14,11 @@ OPTIMISER_LEVELS = {
     "basic": onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC,
     "extended": onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED,
     "all": onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL,
+}
+# By default the optimiser trades accuracy for speed around quantized tensors.
+PRECISIONS = {
+    "f32": {"session.qdq_matmulnbits_accuracy_level": "1", "session.disable_double_qdq_remover": "1"},
+    "default": {},
 }
 CPU_PROVIDER = "CPUExecutionProvider"
 LOG_ONLY_FATAL = 4
@@ -56,9 +61,12 @@ class Session:
 
 
 class OnnxRuntime:
-    def __init__(self, provider: str, optimiser: str) -> None:
+    def __init__(self, provider: str, optimiser: str, precision: str) -> None:
         providers = {short_name(name): name for name in onnxruntime.get_available_providers()}
         self._provider = choose("provider", short_name(provider), providers)
+
+        uses_tf32 = self._provider == "CUDAExecutionProvider"
+        self._provider_options = {"use_tf32": "0"} if uses_tf32 and precision == "f32" else {}
 
         onnxruntime.set_default_logger_severity(LOG_ONLY_FATAL)
         self._options = onnxruntime.SessionOptions()
@@ -68,16 +76,26 @@ class OnnxRuntime:
         self._options.intra_op_num_threads = 1
         self._options.inter_op_num_threads = 1
         self._options.enable_cpu_mem_arena = False
+        for key, value in choose("precision", precision, PRECISIONS).items():
+            self._options.add_session_config_entry(key, value)
         if self._provider != CPU_PROVIDER:  # A verdict on a provider is about its own kernels.
             self._options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
 
         self.name = "onnxruntime"
-        self.description = {"version": onnxruntime.__version__, "device": self._provider, "optimiser": optimiser}
+        self.description = {
+            "version": onnxruntime.__version__,
+            "device": self._provider,
+            "optimiser": optimiser,
+            "precision": precision,
+        }
         self.native_ops: list[str] = []
 
     def prepare(self, onnx_model: bytes, sample_inputs: list[Tensor]) -> PreparedModel:
-        return Session(onnxruntime.InferenceSession(onnx_model, self._options, [self._provider], enable_fallback=0))
+        session = onnxruntime.InferenceSession(
+            onnx_model, self._options, [self._provider], [self._provider_options], enable_fallback=0
+        )
+        return Session(session)
 
 
-def open_runtime(_argument: str, provider: str = "cpu", optimiser: str = "all") -> Runtime:
-    return OnnxRuntime(provider, optimiser.lower())
+def open_runtime(_argument: str, provider: str = "cpu", optimiser: str = "all", precision: str = "f32") -> Runtime:
+    return OnnxRuntime(provider, optimiser.lower(), precision.lower())
