@@ -15,8 +15,8 @@ std::string SpecForm::usage() const {
 
 const std::vector<SpecForm>& list_spec_forms() {
   static const std::vector<SpecForm> forms{
-      {"onnxruntime", "", {"provider", "optimiser", "precision"}, "ONNX Runtime, through its Python package"},
-      {"openvino", "", {"device", "precision"}, "OpenVINO, through its Python package"},
+      {"onnxruntime", "", {"provider", "optimiser", "accuracy"}, "ONNX Runtime, through its Python package"},
+      {"openvino", "", {"device", "accuracy"}, "OpenVINO, through its Python package"},
       {"opencv", "", {"fusion", "winograd", "engine"}, "OpenCV's dnn module, through its Python package"},
       {"plugin", "LIB.so", {}, "a shared library that follows assay_plugin.h", SpecForm::Host::plugin},
       {"python", "MODULE_OR_FILE", {"device"}, "anything with ONNX's standard backend interface"},

@@ -5,6 +5,7 @@
 #include "conformance/case/case_folder.h"
 #include "conformance/case/description.h"
 #include "conformance/findings/trigger.h"
+#include "conformance/runner/delivery.h"
 #include "engine/model/onnx.h"
 #include "engine/ops/custom.h"
 #include "reports/cause.h"
@@ -252,6 +253,16 @@ class Inquiry {
 }  // namespace
 
 Filing triage(const FailedCase& failed, const std::vector<Finding>& findings, std::span<Suspect> suspects) {
+  // A backend that got custom layers as standard operators has failed on those, which can be shrunk.
+  if (failed.judge.graph() != nullptr && !can_shrink(failed.judge)) {
+    if (Delivery delivery = deliver(failed.judge, 0, suspects[failed.backend].bench().target(false));
+        delivery.expanded) {
+      Case sent = failed.judge.judged();
+      sent.onnx = std::move(delivery.rewritten.value());
+      const Judge judge(std::move(sent));
+      return Inquiry({judge, failed.verdict, failed.backend, failed.earlier}, findings, suspects).run();
+    }
+  }
   return Inquiry(failed, findings, suspects).run();
 }
 

@@ -1,4 +1,4 @@
-"""onnxruntime[,provider=...][,optimiser=...][,precision=...]."""
+"""onnxruntime[,provider=...][,optimiser=...][,accuracy=...]."""
 
 import ctypes
 from typing import Any
@@ -16,8 +16,8 @@ OPTIMISER_LEVELS = {
     "all": onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL,
 }
 # By default the optimiser trades accuracy for speed around quantized tensors.
-PRECISIONS = {
-    "f32": {"session.qdq_matmulnbits_accuracy_level": "1", "session.disable_double_qdq_remover": "1"},
+ACCURACIES = {
+    "full": {"session.qdq_matmulnbits_accuracy_level": "1", "session.disable_double_qdq_remover": "1"},
     "default": {},
 }
 CPU_PROVIDER = "CPUExecutionProvider"
@@ -61,12 +61,12 @@ class Session:
 
 
 class OnnxRuntime:
-    def __init__(self, provider: str, optimiser: str, precision: str) -> None:
+    def __init__(self, provider: str, optimiser: str, accuracy: str) -> None:
         providers = {short_name(name): name for name in onnxruntime.get_available_providers()}
         self._provider = choose("provider", short_name(provider), providers)
 
         uses_tf32 = self._provider == "CUDAExecutionProvider"
-        self._provider_options = {"use_tf32": "0"} if uses_tf32 and precision == "f32" else {}
+        self._provider_options = {"use_tf32": "0"} if uses_tf32 and accuracy == "full" else {}
 
         onnxruntime.set_default_logger_severity(LOG_ONLY_FATAL)
         self._options = onnxruntime.SessionOptions()
@@ -76,7 +76,7 @@ class OnnxRuntime:
         self._options.intra_op_num_threads = 1
         self._options.inter_op_num_threads = 1
         self._options.enable_cpu_mem_arena = False
-        for key, value in choose("precision", precision, PRECISIONS).items():
+        for key, value in choose("accuracy", accuracy, ACCURACIES).items():
             self._options.add_session_config_entry(key, value)
         if self._provider != CPU_PROVIDER:  # A verdict on a provider is about its own kernels.
             self._options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
@@ -86,7 +86,7 @@ class OnnxRuntime:
             "version": onnxruntime.__version__,
             "device": self._provider,
             "optimiser": optimiser,
-            "precision": precision,
+            "accuracy": accuracy,
         }
         self.native_ops: list[str] = []
 
@@ -97,5 +97,5 @@ class OnnxRuntime:
         return Session(session)
 
 
-def open_runtime(_argument: str, provider: str = "cpu", optimiser: str = "all", precision: str = "f32") -> Runtime:
-    return OnnxRuntime(provider, optimiser.lower(), precision.lower())
+def open_runtime(_argument: str, provider: str = "cpu", optimiser: str = "all", accuracy: str = "full") -> Runtime:
+    return OnnxRuntime(provider, optimiser.lower(), accuracy.lower())

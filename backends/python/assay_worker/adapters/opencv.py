@@ -4,9 +4,9 @@ from typing import Any
 
 import cv2
 import numpy as np
-import onnx
 
 from assay_worker.arrays import Array, run_on_arrays, to_tensor
+from assay_worker.onnx_messages import onnx
 from assay_worker.options import choose, is_on
 from assay_worker.runtime import PreparedModel, Runtime, Tensor, UnsupportedError
 

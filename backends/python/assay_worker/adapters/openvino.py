@@ -1,13 +1,13 @@
-"""openvino[,device=...][,precision=...]."""
+"""openvino[,device=...][,accuracy=...]."""
 
 import io
 import sys
 from typing import Any
 
 import numpy as np
-import onnx
 
 from assay_worker.arrays import Array, run_on_arrays, to_array, to_tensor
+from assay_worker.onnx_messages import onnx
 from assay_worker.options import choose
 from assay_worker.runtime import AdapterError, PreparedModel, Runtime, Tensor, UnsupportedError
 
@@ -18,9 +18,9 @@ import openvino  # noqa: E402
 
 from assay_worker.adapters import openvino_ops  # noqa: E402
 
-PRECISIONS: dict[str, dict[str, str]] = {
+ACCURACIES: dict[str, dict[str, str]] = {
     # By default a CPU with bf16 computes in that, a GPU in f16, and both may quantize activations.
-    "f32": {"INFERENCE_PRECISION_HINT": "f32", "EXECUTION_MODE_HINT": "ACCURACY"},
+    "full": {"INFERENCE_PRECISION_HINT": "f32", "EXECUTION_MODE_HINT": "ACCURACY"},
     "default": {},
 }
 WIDE_INTEGERS = {"i64": onnx.TensorProto.INT64, "u32": onnx.TensorProto.UINT32, "u64": onnx.TensorProto.UINT64}
@@ -69,11 +69,11 @@ class Request:
 
 
 class OpenVino:
-    def __init__(self, device: str, precision: str) -> None:
+    def __init__(self, device: str, accuracy: str) -> None:
         self._core = openvino.Core()
         self._core.add_extension(openvino_ops.extensions())
         self._device = device
-        self._settings = dict(choose("precision", precision, PRECISIONS))
+        self._settings = dict(choose("accuracy", accuracy, ACCURACIES))
         try:
             device_name = self._core.get_property(device, "FULL_DEVICE_NAME")
         except RuntimeError as error:
@@ -85,7 +85,7 @@ class OpenVino:
 
         self.name = "openvino"
         version = openvino.get_version().partition("-")[0]
-        self.description = {"version": version, "device": device_name.strip(), "precision": precision}
+        self.description = {"version": version, "device": device_name.strip(), "accuracy": accuracy}
         self.native_ops = [f"{openvino_ops.DOMAIN}.{name}" for name in openvino_ops.CONVERTERS]
 
     def prepare(self, onnx_model: bytes, sample_inputs: list[Tensor]) -> PreparedModel:
@@ -99,5 +99,5 @@ class OpenVino:
         return Request(self._core.compile_model(converted, self._device, self._settings), names)
 
 
-def open_runtime(_argument: str, device: str = "CPU", precision: str = "f32") -> Runtime:
-    return OpenVino(device.upper(), precision.lower())
+def open_runtime(_argument: str, device: str = "CPU", accuracy: str = "full") -> Runtime:
+    return OpenVino(device.upper(), accuracy.lower())

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import onnx
 from openvino import opset13 as ops
 from openvino.frontend.onnx import ConversionExtension
 
+from assay_worker.onnx_messages import onnx
 from assay_worker.runtime import UnsupportedError
 
 DOMAIN = "ai.assay"
@@ -62,10 +62,15 @@ def extensions() -> list[Any]:
     return [ConversionExtension(name, convert) for name, convert in CONVERTERS.items()]
 
 
+def is_zero(constant: onnx.TensorProto) -> bool:
+    fields = ["raw_data", "float_data", "double_data", "int32_data", "int64_data", "uint64_data"]
+    return not any(any(getattr(constant, field)) for field in fields)
+
+
 def require_expressible(node: onnx.NodeProto, graph: onnx.GraphProto) -> None:
     if node.op_type == "SpaceToBatchNd" and len(node.input) > 1:
         constant = next((constant for constant in graph.initializer if constant.name == node.input[1]), None)
-        if constant is None or onnx.numpy_helper.to_array(constant).any():
+        if constant is None or not is_zero(constant):
             raise UnsupportedError("attribute", "OpenVINO's SpaceToBatch pads only with zero")
     for attribute in node.attribute:
         if attribute.name == "activations" and {name.decode().lower() for name in attribute.strings} - CELL_ACTIVATIONS:
