@@ -6,7 +6,7 @@ namespace assay {
 namespace {
 
 // Each starts a worker.
-constexpr int most_tries = 48;
+constexpr int most_tries = 24;
 
 }  // namespace
 

@@ -37,6 +37,23 @@ bool passes_with_short_inputs(shrink::Shrinker& shrinker, int bits) {
   return verdict && shrink::is_right(*verdict);
 }
 
+// Their products have twice as many bits, which f32 holds and a shorter type does not.
+bool passes_with_full_operands(shrink::Shrinker& shrinker, int bits) {
+  shrink::Specimen filled = shrinker.smallest();
+  filled.model.metadata.erase(std::string(independent_operands_key));
+  int64_t count = 0;
+  for (shrink::Leaf& leaf : filled.leaves) {
+    for (Tensor& tensor : leaf.values) {
+      for (int64_t i = 0; i < tensor.size() && tensor.dtype() == DType::f32; ++i) {
+        const auto odd = static_cast<double>((++count * 778 + 1) % (int64_t{1} << (bits - 1)));
+        tensor.set_real(i, 0.5 + std::ldexp(odd, -bits));
+      }
+    }
+  }
+  const std::optional<reports::Verdict> verdict = shrinker.evaluate(filled);
+  return verdict && shrink::is_right(*verdict);
+}
+
 }  // namespace
 
 // Any small error fits a wider budget, so the outputs or the inputs must show the cause too.
@@ -49,6 +66,11 @@ std::optional<std::string> precision_note(shrink::Shrinker& shrinker, const Judg
     return text("the values fit {}: {} {} significant bits. If that is on purpose, add precision={} to --backend",
                 lower.name, sign, lower.bits, lower.name);
   };
+  for (const LowerPrecision& lower : lower_precisions) {
+    if (lower.storage == DType::f32 && fits(lower) && passes_with_full_operands(shrinker, lower.bits)) {
+      return note(lower, "it passes on inputs with");
+    }
+  }
   // A bf16 number has few enough bits for f16 too.
   for (auto lower = lower_precisions.rbegin(); lower != lower_precisions.rend(); ++lower) {
     if (lower->storage != DType::f32 && has_short_outputs(failed.outputs, lower->bits) && fits(*lower)) {

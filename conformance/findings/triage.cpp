@@ -88,19 +88,25 @@ class Inquiry {
     }
     const Trigger residue = residue_of(shrinker.smallest());
     const Strings residue_ops = shrinker.smallest().ops();
-    // What a worker has run before misleads the shrinker too.
-    if (!fails_afresh(Judge(shrinker.smallest().to_case()), shrinker.failure())) return file_unshrunk();
+    // What a worker has run before misleads the shrinker too. A new worker is dear, so only a backend that has shown
+    // this is asked first.
+    const bool is_moody = find_unshrunk(earlier_case_need, 1) || find_unshrunk(not_repeated_need, 1);
+    if (is_moody && !fails_afresh(failed_.judge, failed_.verdict)) return file_unrepeated();
 
     shrinker.finish();
     const Judge smallest(shrinker.smallest().to_case());
-    const Trial trial = suspect_.bench().try_afresh(smallest);
+    const Trial trial = try_case(smallest, target);
     if (!fail_alike(trial.verdict, shrinker.failure())) return file_unshrunk();
 
     Finding fresh = draft(smallest.judged().ops, trial.verdict);
     state_trigger(fresh, shrinker, smallest, trial);
     fresh.id = finding_id(fresh, suspect_.identity());
     std::optional<Filing> kin = find([&](const Finding& finding) { return have_one_cause(finding, fresh); });
-    if (!kin) return add(std::move(fresh), smallest, trial);
+    if (!kin) {
+      const Trial confirmed = suspect_.bench().try_afresh(smallest);
+      return fail_alike(confirmed.verdict, trial.verdict) ? add(std::move(fresh), smallest, confirmed)
+                                                          : file_unshrunk();
+    }
     // The next case like this one is then explained without being shrunk.
     if (residue_ops == fresh.ops && !kin->finding.known) fresh.conditions.push_back(residue);
     absorb(kin->finding, fresh);
@@ -109,8 +115,9 @@ class Inquiry {
     return std::move(*kin);
   }
 
-  Filing file_unshrunk() {
-    if (fails_afresh(failed_.judge, failed_.verdict)) return file_as_it_is();
+  Filing file_unshrunk() { return fails_afresh(failed_.judge, failed_.verdict) ? file_as_it_is() : file_unrepeated(); }
+
+  Filing file_unrepeated() {
     if (std::optional<Filing> same = find_unshrunk(earlier_case_need, 0)) return std::move(*same);
     Case paired = case_;
     paired.earlier = suspect_.bench().find_earlier_cases(failed_.judge, failed_.verdict, failed_.earlier);

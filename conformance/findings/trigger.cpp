@@ -32,10 +32,22 @@ std::string unqualified(std::string words, const Strings& ops) {
   return words;
 }
 
-std::string phrase(const Shrinker::Passing& neighbour) {
+constexpr std::string_view entry_suffix = " entry";
+
+// Empty if another neighbour says it better: "dilations >= 2" says that they are given.
+std::string phrase(const Shrinker::Passing& neighbour, const std::vector<Shrinker::Passing>& all) {
   const Trait& trait = neighbour.variation.removes;
+  if (trait.name.ends_with(entry_suffix)) {
+    return text("{} >= {}", trait.name.substr(0, trait.name.size() - entry_suffix.size()), trait.amount);
+  }
   if (trait.amount > 1) return text("{} >= {}", trait.name, trait.amount);
-  return neighbour.variation.omits && trait.name == setting_of(trait.name) ? trait.name + " is given" : trait.name;
+  if (!neighbour.variation.omits || trait.name != setting_of(trait.name)) return trait.name;
+  const auto says_more = [&](const Shrinker::Passing& other) {
+    const std::string& name = other.variation.removes.name;
+    return name == trait.name + std::string(entry_suffix) || name == trait.name + "<0" ||
+           name == trait.name + " holds 0";
+  };
+  return std::ranges::any_of(all, says_more) ? "" : trait.name + " is given";
 }
 
 // One for each trait. Of the steps that lower an amount, the shortest says most; and integers that can only move
@@ -83,7 +95,8 @@ void state_trigger(reports::Finding& finding, Shrinker& shrinker, const Judge& s
   Trigger trigger;
   Strings phrases;
   int64_t extent = 1;
-  for (const Shrinker::Passing& neighbour : distinct(shrinker.passing_neighbours())) {
+  const std::vector<Shrinker::Passing> neighbours = distinct(shrinker.passing_neighbours());
+  for (const Shrinker::Passing& neighbour : neighbours) {
     const Trait& trait = neighbour.variation.removes;
     if (trait.is_decisive) {
       trigger.needs.insert(trait.name);
@@ -91,7 +104,7 @@ void state_trigger(reports::Finding& finding, Shrinker& shrinker, const Judge& s
       trigger.at_least[trait.name] = trait.amount;
     }
     if (trait.name.ends_with(']') || trait.name.ends_with(" extent")) extent *= trait.amount;
-    phrases.push_back(phrase(neighbour));
+    if (std::string words = phrase(neighbour, neighbours); !words.empty()) phrases.push_back(std::move(words));
     finding.passes_if.push_back(unqualified(neighbour.variation.change, finding.ops));
     if (trigger.diagnosis.empty() && neighbour.variation.omits && would_be_right(neighbour.specimen, failed)) {
       trigger.diagnosis = ignoring(trait.name);
@@ -112,7 +125,8 @@ void state_trigger(reports::Finding& finding, Shrinker& shrinker, const Judge& s
 
   const size_t nodes = shrinker.smallest().model.nodes.size();
   if (nodes > 1) phrases.insert(phrases.begin(), text("these {} nodes together", nodes));
-  finding.trigger = phrases.empty() ? "none found: no simpler case passes" : unqualified(join(phrases), finding.ops);
+  finding.trigger =
+      phrases.empty() ? "none: every simpler case that was tried fails too" : unqualified(join(phrases), finding.ops);
   finding.conditions = {std::move(trigger)};
 }
 

@@ -115,17 +115,33 @@ std::vector<Edit> axis_swaps(const Specimen& specimen) {
   return edits;
 }
 
+Edit set_attribute(size_t node, const std::string& name, const AttributeValue& value) {
+  return [=](Specimen& specimen) { specimen.model.nodes[node].attributes[name] = value; };
+}
+
+// With one direction less, a list with entries for each keeps its first or its second half.
+std::vector<Edit> list_halves(const Specimen& specimen, size_t node, bool keeps_end) {
+  std::vector<Edit> edits;
+  for (const auto& [name, value] : specimen.model.nodes[node].attributes) {
+    const auto* words = std::get_if<Strings>(&value);
+    if (words == nullptr || words->size() < 2) continue;
+    const auto middle = words->begin() + std::ssize(*words) / 2;
+    edits.push_back(
+        set_attribute(node, name, keeps_end ? Strings(middle, words->end()) : Strings(words->begin(), middle)));
+  }
+  return edits;
+}
+
 Edit omit_attribute(size_t node, const std::string& name) {
   return [=](Specimen& specimen) {
     const AttributeValue value = specimen.model.nodes[node].attributes.extract(name).mapped();
     const auto* number = std::get_if<int64_t>(&value);
     const bool is_count = number != nullptr && *number > 1;
-    mend(specimen, is_count ? edits_that_follow(specimen, *number, 1) : axis_swaps(specimen), true);
+    std::vector<Edit> remedies =
+        is_count ? edits_that_follow(specimen, *number, 1) : list_halves(specimen, node, false);
+    if (!is_count) std::ranges::move(axis_swaps(specimen), std::back_inserter(remedies));
+    mend(specimen, remedies, true);
   };
-}
-
-Edit set_attribute(size_t node, const std::string& name, const AttributeValue& value) {
-  return [=](Specimen& specimen) { specimen.model.nodes[node].attributes[name] = value; };
 }
 
 // A choice that holds a simpler one, so that a fault in that shows in both.
@@ -160,7 +176,7 @@ void add_choice_steps(Variations& all, size_t node, const NodePort& port, const 
     // It shows nothing about the trait, since the simpler choice is as good a cause.
     all.push_back({.apply = [=](Specimen& specimen) {
       set_attribute(node, port.name, std::string(choice.to))(specimen);
-      mend(specimen, {});
+      mend(specimen, list_halves(specimen, node, true));
     }});
   }
 }

@@ -38,6 +38,17 @@ Edit move_entry(const IntegerList& list, size_t index, int64_t to, bool keeps_en
   };
 }
 
+Edit move_all(int64_t from, int64_t to) {
+  return [=](Specimen& specimen) {
+    for (const IntegerList& list : integer_lists(specimen)) {
+      Ints entries = list.read(specimen);
+      std::ranges::replace(entries, from, to);
+      if (!list.holds_axes()) list.write(specimen, entries);
+    }
+    mend(specimen, edits_that_follow(specimen, from, to));
+  };
+}
+
 void add_extent_steps(Variations& all, const IntegerList& list, const Shape& shape, size_t axis) {
   const std::string name = list.port.qualified();
   const Trait trait{shape.size() == 1 ? name + " extent" : text("{}[{}]", name, axis), false, shape[axis]};
@@ -52,14 +63,15 @@ void add_extent_steps(Variations& all, const IntegerList& list, const Shape& sha
   if (shape[axis] > 1) add(shape[axis] - 1, true);
 }
 
-void add_entry_steps(Variations& all, const IntegerList& list, const Ints& entries, size_t index) {
+void add_entry_steps(Variations& all, const Specimen& specimen, const IntegerList& list, size_t index) {
+  const Ints entries = list.read(specimen);
   const int64_t sign = entries[index] < 0 ? -1 : 1;
   const int64_t magnitude = sign * std::max(entries[index], -INT64_MAX);
   const Trait trait{list.holds_axes() ? "" : list.port.qualified() + " entry", false, magnitude};
   for (const int64_t to : lower_values(magnitude, sign < 0 ? 1 : 0)) {
     Ints lowered = entries;
     lowered[index] = sign * to;
-    const std::string shown = entries.size() == 1 ? std::to_string(lowered[0]) : printable(lowered);
+    const std::string shown = list.length(specimen) == 0 ? std::to_string(lowered[0]) : printable(lowered);
     all.push_back({trait, text("{}={}", list.port.qualified(), shown), move_entry(list, index, sign * to, false)});
   }
 }
@@ -138,6 +150,23 @@ void fill_empty_leaves(Specimen& specimen) {
   mend(specimen, edits_that_follow(specimen, 0, 1), true);
 }
 
+bool has_empty_output(const Specimen& specimen) {
+  const Graph graph = specimen.typed_graph();
+  return std::ranges::any_of(graph.outputs(),
+                             [&](LayerId id) { return graph.type(graph.layer(id).source(0)).size() == 0; });
+}
+
+// Such as Resize's sizes or Tile's repeats.
+void add_zero_step(Variations& all, const Specimen& specimen, const IntegerList& list) {
+  Ints entries = list.read(specimen);
+  if (list.kind != Kind::values || list.holds_axes() || std::ranges::count(entries, 0) == 0 ||
+      !has_empty_output(specimen))
+    return;
+  std::ranges::replace(entries, 0, 1);
+  all.push_back(
+      {{"an empty tensor", true}, list.port.qualified() + " holds no 0", [=](Specimen& s) { list.write(s, entries); }});
+}
+
 // An axis counts from the end of the first input, or of the output if that has more.
 void count_axes_from_front(Specimen& specimen, const IntegerList& list) {
   const Graph graph = specimen.typed_graph();
@@ -173,16 +202,30 @@ Variations sign_variations(const Specimen& specimen) {
     all.push_back({trait, name + " is not negative", [=](Specimen& s) { list.write(s, entries); }});
   }
   if (has_empty_leaf) all.push_back({{"an empty tensor", true}, "no tensor is empty", fill_empty_leaves});
+  for (const IntegerList& list : has_empty_leaf ? std::vector<IntegerList>() : integer_lists(specimen)) {
+    add_zero_step(all, specimen, list);
+  }
   return all;
 }
 
 Variations extent_variations(const Specimen& specimen) {
   Variations all;
+  std::map<int64_t, int> occurrences;
   for (const IntegerList& list : integer_lists(specimen)) {
     const Ints entries = list.read(specimen);
     for (size_t i = 0; i < std::min(entries.size(), 2 * max_rank); ++i) {
-      (list.kind == Kind::extents ? add_extent_steps : add_entry_steps)(all, list, entries, i);
+      if (list.kind == Kind::extents) {
+        add_extent_steps(all, list, entries, i);
+      } else {
+        add_entry_steps(all, specimen, list, i);
+      }
+      if (!list.holds_axes() && entries[i] > 2) ++occurrences[entries[i]];
     }
+  }
+  // A fault may need two sizes to be equal, although either could change alone.
+  for (const auto& [value, count] : occurrences) {
+    for (int64_t to = 1; count > 1 && to < std::min<int64_t>(value, 4); ++to)
+      all.push_back({.apply = move_all(value, to)});
   }
   return all;
 }

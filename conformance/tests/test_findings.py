@@ -1,0 +1,85 @@
+"""Failures become few findings, each with a tiny repro and what it takes to fail."""
+
+import re
+
+import onnx
+import onnx.parser
+
+LAYERS = ["--suite", "layer", "--dtype", "f32"]
+
+
+def findings_of(assay, faults, *options, backend=""):
+    assay.faulty(faults, *options, backend=backend, status=1)
+    return assay.report()["findings"]
+
+
+def test_two_faults_in_one_operator_are_two_findings_on_every_seed(assay):
+    options = ["--op", "HardSigmoid", "--dtype", "f32", "--suite", "layer,graph", "--cases", 25]
+    ids = []
+    for seed in (0, 1):
+        findings = findings_of(assay, "alpha beta", *options, "--backend", "reference", "--seed", seed)
+        findings = [finding for finding in findings if "HardSigmoid" in finding["ops"]]
+        assert sorted(finding["trigger"] for finding in findings) == ["alpha is given", "beta is given"]
+        for finding in findings:
+            name = finding["trigger"].split()[0]
+            assert re.fullmatch(rf"HardSigmoid\(X f32\[1?\]\) {name}=[-.\d]+", finding["smallest"])
+            assert finding["passes_if"] == [f"{name} is left out"]
+            assert f"the outputs are those of the same model without {name}" in finding["notes"]
+            assert finding["elsewhere"] == {"reference": "pass"}
+        in_graphs = {r["finding"] for r in assay.results() if r["suite"] == "graph" and r["status"] == "fail"}
+        assert in_graphs & {finding["id"] for finding in findings}
+        ids.append(sorted(finding["id"] for finding in findings))
+    assert ids[0] == ids[1]
+
+
+def test_a_crash_is_shrunk(assay):
+    [finding] = findings_of(assay, "crash", *LAYERS, "--op", "Softmax", "--cases", 8)
+    assert finding["status"] == "crash"
+    assert finding["smallest"] == "Softmax(input f32[1]) axis=0"
+
+
+def test_a_failure_that_needs_an_earlier_case_is_saved_with_it(assay):
+    for index, alpha in enumerate((0.5, 3.0, 2.0)):
+        extent = 5 if index == 1 else 40
+        graph = f"g (float[{extent}] x) => (float[{extent}] y) {{ y = Elu<alpha = {alpha}>(x) }}"
+        (assay.folder / f"cases/{index}").mkdir(parents=True)
+        model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["" : 17]>' + graph)
+        onnx.save(model, assay.folder / f"cases/{index}/model.onnx")
+    [finding] = findings_of(assay, "cache", "cases")
+    assert finding["trigger"] == "an earlier case in the same worker"
+    repro = assay.folder / "assay-out" / finding["repro"]
+    [earlier] = repro.glob("earlier_case_*/model.onnx")
+    assert earlier.read_bytes() == (assay.folder / "cases/0/model.onnx").read_bytes()
+    assay.faulty("cache", repro, status=1)
+
+
+def test_a_model_that_is_wrong_only_as_a_whole_is_cut_to_the_wrong_subgraph(assay):
+    model = onnx.parser.parse_model(
+        """<ir_version: 8, opset_import: ["" : 17]> g (float[4, 30] x) => (float[4, 30] y) {
+          a = Tanh(x)
+          b = Add(a, x)
+          c = Neg(b)
+          d = Relu(c)
+          e = Mul(d, a)
+          y = Sigmoid(e)
+        }"""
+    )
+    onnx.save(model, assay.folder / "m.onnx")
+    [finding] = findings_of(assay, "fusion", "m.onnx")
+    assert [result["status"] for result in assay.results()] == ["pass"] * 6 + ["fail"]
+    assert finding["smallest"] == "Neg(b f32[1]); Relu(#1)"
+
+
+def test_a_lower_precision_is_named_and_can_be_declared(assay):
+    for name in ("tf32", "f16"):
+        options = [*LAYERS, "--op", "MatMul", "--cases", 15]
+        [finding] = findings_of(assay, name, *options)
+        assert f"add precision={name} to --backend" in finding["notes"][0]
+        assay.faulty(name, *options, backend=f",precision={name}")
+        assert {result["status"] for result in assay.results()} == {"pass"}
+
+
+def test_a_declared_precision_excuses_no_other_fault(assay):
+    findings_of(assay, "alpha", *LAYERS, "--op", "HardSigmoid", "--cases", 10, backend=",precision=bf16")
+    findings_of(assay, "tf32", *LAYERS, "--op", "Tanh", "--cases", 3, backend=",precision=tf32")
+    assert "expected f32, tf32" in assay("check", "--backend", "reference,precision=f8", status=2).stderr
