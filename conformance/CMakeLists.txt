@@ -18,6 +18,7 @@ target_compile_options(assay PRIVATE -O0)
 if(ASSAY_TESTS)
   assay_tests(conformance_tests assay_conformance rapidcheck)
   assay_python_tests()
+  add_subdirectory(benchmarks)
 
   add_executable(planted-worker tests/planted_worker.cpp)
   target_link_libraries(planted-worker PRIVATE assay_worker_core assay_reference)

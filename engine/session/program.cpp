@@ -29,11 +29,7 @@ Program::Program(const Graph& graph, const Backends& backends, const TensorFacto
 
 std::vector<Tensor> Program::run(std::span<const Tensor> inputs, std::byte poison) {
   write_inputs(inputs, poison);
-  for (const Step& step : steps_) {
-    hand_over(step.backend());
-    step.run(poison);
-  }
-  hand_over(nullptr);
+  run_steps(1, poison);
 
   std::vector<Tensor> outputs;
   for (const auto& output : outputs_) {
@@ -41,6 +37,16 @@ std::vector<Tensor> Program::run(std::span<const Tensor> inputs, std::byte poiso
     outputs.push_back(constant != nullptr ? *constant : std::get<const Region*>(output)->read());
   }
   return outputs;
+}
+
+void Program::run_steps(int64_t times, std::byte poison) {
+  for (int64_t run = 0; run < times; ++run) {
+    for (const Step& step : steps_) {
+      hand_over(step.backend());
+      step.run(poison);
+    }
+  }
+  hand_over(nullptr);
 }
 
 std::vector<Primitive> Program::time(std::span<const Tensor> inputs, std::byte poison) {

@@ -16,6 +16,8 @@ class Program {
 
   // The inputs must have the graph's types.
   std::vector<Tensor> run(std::span<const Tensor> inputs, std::byte poison);
+  // On what the tensors hold. Returns when the kernels have ended.
+  void run_steps(int64_t times, std::byte poison);
   // Runs, and waits for each step so as to time it.
   std::vector<Primitive> time(std::span<const Tensor> inputs, std::byte poison);
 

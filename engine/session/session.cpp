@@ -76,6 +76,11 @@ Profile Session::profile(std::span<const Tensor> inputs) {
   return group_by_layer(source_, compiled_->program.time(inputs, default_poison));
 }
 
+void Session::rerun(int64_t times) {
+  if (!compiled_) throw std::logic_error("the session has not run");
+  compiled_->program.run_steps(times, default_poison);
+}
+
 const Session::Compiled& Session::compiled() const {
   if (!compiled_) throw std::logic_error("the session has not been compiled");
   return *compiled_;

@@ -30,6 +30,10 @@ class Session {
   // Runs once, and times every primitive.
   Profile profile(std::span<const Tensor> inputs);
 
+  // For benchmarks, after run(): the kernels again, with nothing written or read, and one wait at the end.
+  // An input keeps its values only if it is also an output, since its memory is otherwise shared.
+  void rerun(int64_t times);
+
   // The rest tells of the last compilation.
 
   // After the passes, and without the values of its constants.

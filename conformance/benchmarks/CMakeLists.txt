@@ -1,0 +1,12 @@
+find_package(benchmark REQUIRED)
+
+add_executable(assay-benchmark EXCLUDE_FROM_ALL main.cpp layers.cpp timing.cpp workload.cpp)
+target_link_libraries(assay-benchmark PRIVATE assay_conformance benchmark::benchmark)
+
+find_package(CLBlast QUIET)
+if(TARGET assay_opencl AND CLBlast_FOUND)
+  find_package(OpenCL REQUIRED)
+  target_sources(assay-benchmark PRIVATE opencl_peers.cpp)
+  target_link_libraries(assay-benchmark PRIVATE assay_opencl clblast OpenCL::OpenCL)
+  set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_DEFINITIONS ASSAY_HAS_CLBLAST)
+endif()

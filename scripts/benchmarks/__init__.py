@@ -1,0 +1,1 @@
+"""Runs each benchmark beside its peer. Every module of `groups` is one group."""

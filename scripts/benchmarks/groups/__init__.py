@@ -1,0 +1,1 @@
+"""Each module's docstring says what it compares, and its `run()` yields `Comparison`s or raises `UnavailableError`."""
