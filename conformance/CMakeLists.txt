@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 
 assay_library(assay_conformance)
 target_link_libraries(assay_conformance PUBLIC assay_engine assay_layer_config assay_reference assay_reports assay_worker PRIVATE rapidcheck Threads::Threads)
-assay_optimise(oracle/budget.cpp oracle/budget_call.cpp oracle/budget_functions.cpp oracle/budget_sum.cpp oracle/rounding.cpp)
+assay_optimise(oracle/budget.cpp oracle/budget_call.cpp oracle/budget_functions.cpp oracle/budget_sum.cpp oracle/comparison.cpp oracle/rounding.cpp)
 
 add_subdirectory(invalid)
 

@@ -82,16 +82,19 @@ bool is_vacuous(const Expected& expected) {
     if (!budget.is_lost() && std::isfinite(budget.value)) squares += budget.value * budget.value;
   }
   const double rms = std::sqrt(squares / static_cast<double>(std::max<size_t>(1, expected.budgets.size())));
+  const double least_wide = std::max(rms / 8, negligible);
   const auto is_wide = [&](const Budget& budget) {
-    return budget.is_lost() || budget.tolerance > std::max({std::abs(budget.value) / 8, rms / 8, negligible});
+    return budget.is_lost() || budget.tolerance > std::max(std::abs(budget.value) / 8, least_wide);
   };
   return std::count_if(expected.budgets.begin(), expected.budgets.end(), is_wide) * 10 > std::ssize(expected.budgets);
 }
 
 double median_tolerance(const Expected& expected) {
   std::vector<double> tolerances;
-  for (const Budget& budget : expected.budgets) {
-    if (!budget.is_lost()) tolerances.push_back(budget.tolerance);
+  // It is only reported, so a sample serves for a large tensor.
+  const size_t step = expected.budgets.size() / 256 | 1;
+  for (size_t i = 0; i < expected.budgets.size(); i += step) {
+    if (!expected.budgets[i].is_lost()) tolerances.push_back(expected.budgets[i].tolerance);
   }
   if (tolerances.empty()) return 0;
   const auto middle = tolerances.begin() + std::ssize(tolerances) / 2;

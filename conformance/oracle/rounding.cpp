@@ -34,6 +34,18 @@ const NoiseRow& noise_for(uint64_t key) {
   return noise_rows[(key + noise_seed) * 0x9E3779B97F4A7C15 >> (64 - noise_row_bits)];
 }
 
+// Unlike a running sum, this vectorises.
+template <size_t Count>
+double sum_in_halves(const std::array<double, Count>& terms) {
+  if constexpr (Count == 1) {
+    return terms[0];
+  } else {
+    std::array<double, Count / 2> pairs;
+    for (size_t j = 0; j < pairs.size(); ++j) pairs[j] = terms[j] + terms[j + pairs.size()];
+    return sum_in_halves(pairs);
+  }
+}
+
 }  // namespace
 
 void assume(const Arithmetic& assumed_arithmetic) { arithmetic = assumed_arithmetic; }
@@ -75,12 +87,13 @@ Budget with_local_error(Budget partial, double local, ErrorKind kind) {
 
   // In units of the worst case, so that the squares neither overflow nor vanish.
   const double unit = 1 / worst;
-  double squares = 0;
+  Budget::Lanes squares;
   for (size_t j = 0; j < Budget::lane_count; ++j) {
     partial.lanes[j] += local * (independent[j] + sign * (equal[j] + near[j]) + bias[j]);
-    squares += (partial.lanes[j] * unit) * (partial.lanes[j] * unit);
+    squares[j] = (partial.lanes[j] * unit) * (partial.lanes[j] * unit);
   }
-  partial.tolerance = worst * std::fmin(1, 4 * std::sqrt(squares / Budget::lane_count));
+  const double mean_square = sum_in_halves(squares) / Budget::lane_count;
+  partial.tolerance = mean_square < 1.0 / 16 ? worst * 4 * std::sqrt(mean_square) : worst;
   return partial;
 }
 
