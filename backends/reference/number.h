@@ -3,6 +3,8 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <span>
+#include <vector>
 
 #include "engine/tensor/dtype.h"
 
@@ -79,6 +81,30 @@ T select(Truth condition, const T& if_yes, const T& if_no) {
   return condition == Truth::unknown ? undefined<T>() : condition == Truth::yes ? if_yes : if_no;
 }
 
+// The second operands of many dot products, gathered in the order in which those read them.
+template <class T>
+struct Factors {
+  std::vector<T> items;
+
+  // The factor must outlive this.
+  void append(const T& factor) { items.push_back(factor); }
+};
+
+template <class T>
+Factors<T> factors_of(std::span<const T> numbers) {
+  Factors<T> factors;
+  for (const T& number : numbers) factors.append(number);
+  return factors;
+}
+
+// `count` numbers that lie `step` apart.
+template <class T>
+struct Strided {
+  const T* first;
+  int64_t count;
+  int64_t step = 1;
+};
+
 // A sum whose terms a backend may add in any order.
 template <class T>
 class Sum {
@@ -96,5 +122,10 @@ class Sum {
  private:
   T total_{};
 };
+
+template <class T>
+void add_products(Sum<T>& sum, Strided<T> a, const Factors<T>& b, int64_t b_first) {
+  for (int64_t k = 0; k < a.count; ++k) sum.add(a.first[k * a.step], b.items[b_first + k]);
+}
 
 }  // namespace assay::reference

@@ -94,6 +94,21 @@ inline Budget nominal(const Budget& x) { return Budget(x.value); }
 template <>
 Budget undefined();
 
+// Weights are mostly exact. Their bare values then take a twentieth of the memory, which decides a large product's
+// time.
+template <>
+struct Factors<Budget> {
+  std::vector<const Budget*> items;
+  std::vector<double> values;
+  bool are_exact = true;
+
+  void append(const Budget& factor) {
+    items.push_back(&factor);
+    values.push_back(factor.value);
+    are_exact = are_exact && factor.tolerance == 0;
+  }
+};
+
 template <>
 class Sum<Budget> {
  public:
@@ -104,9 +119,10 @@ class Sum<Budget> {
     magnitude_ += std::abs(term);
     ++count_;
     if (a.tolerance != 0 || b.tolerance != 0) inherit(a, b);
-    if (all_whole_) all_whole_ = std::trunc(a.value) == a.value && std::trunc(b.value) == b.value;
+    if (all_whole_) all_whole_ = is_whole(a.value) && is_whole(b.value);
     if (!std::isfinite(term)) has_special_ = has_special_ || !std::isfinite(a.value) || !std::isfinite(b.value);
   }
+  friend void add_products(Sum& sum, Strided<Budget> a, const Factors<Budget>& b, int64_t b_first);
   void scale(double factor);
   void end_part(DType dtype);
 
@@ -114,7 +130,9 @@ class Sum<Budget> {
   Budget mean(int64_t count) const;
 
  private:
+  static bool is_whole(double x) { return std::trunc(x) == x; }
   void inherit(const Budget& a, const Budget& b);
+  bool try_exact_factors(Strided<Budget> a, const double* b);
 
   static const Budget one_;
   double value_ = 0;

@@ -26,6 +26,38 @@ void Sum<Budget>::inherit(const Budget& a, const Budget& b) {
   }
 }
 
+void add_products(Sum<Budget>& sum, Strided<Budget> a, const Factors<Budget>& b, int64_t b_first) {
+  if (b.are_exact && sum.try_exact_factors(a, b.values.data() + b_first)) return;
+  for (int64_t k = 0; k < a.count; ++k) sum.add(a.first[k * a.step], *b.items[b_first + k]);
+}
+
+// As add() for each term, with the sums in registers. It adds nothing if a term is not finite.
+bool Sum<Budget>::try_exact_factors(Strided<Budget> a, const double* b) {
+  double value = value_;
+  double magnitude = magnitude_;
+  double inherited = inherited_;
+  Budget::Lanes lanes = lanes_;
+  for (int64_t k = 0; k < a.count; ++k) {
+    const Budget& x = a.first[k * a.step];
+    value += x.value * b[k];
+    magnitude += std::abs(x.value * b[k]);
+    if (x.tolerance == 0) continue;
+    inherited += std::abs(b[k]) * x.tolerance;
+#pragma GCC unroll 16
+    for (size_t j = 0; j < Budget::lane_count; ++j) lanes[j] += b[k] * x.lanes[j];
+  }
+  if (!std::isfinite(magnitude)) return false;
+
+  value_ = value;
+  magnitude_ = magnitude;
+  inherited_ = inherited;
+  lanes_ = lanes;
+  count_ += a.count;
+  for (int64_t k = 0; all_whole_ && k < a.count; ++k)
+    all_whole_ = is_whole(a.first[k * a.step].value) && is_whole(b[k]);
+  return true;
+}
+
 void Sum<Budget>::scale(double factor) {
   if (factor == 1) return;
   value_ *= factor;
@@ -34,7 +66,7 @@ void Sum<Budget>::scale(double factor) {
   for (double* size : {&magnitude_, &inherited_, &extra_}) *size *= std::abs(factor);
   // The factor may be applied to each term, or to one of its operands.
   if (!is_power_of_two(factor)) extra_ += precision().unit * magnitude_;
-  all_whole_ = all_whole_ && std::trunc(factor) == factor;
+  all_whole_ = all_whole_ && is_whole(factor);
 }
 
 void Sum<Budget>::end_part(DType dtype) {

@@ -126,7 +126,7 @@ TEST(Npy, BadFilesNameTheirCause) {
   EXPECT_THAT(cause("[('a', '<f4')]", "(0,)"), HasSubstr("records"));
   EXPECT_THAT(cause("'<f4'", "(2, x)"), HasSubstr("malformed shape"));
   EXPECT_THAT(cause("'<f4'", "(-1,)"), HasSubstr("no tensor can have the shape"));
-  EXPECT_THAT(cause("'<f4'", "(1000000000000,)"), HasSubstr("bytes, not 0"));
+  EXPECT_THAT(cause("'<f4'", "(1000000000000,)"), HasSubstr("past the limit"));
   EXPECT_THAT(error_of<BadInput>([] { load_npy("absent.npy"); }), HasSubstr("absent.npy"));
   const std::string whole = serialize_npy(floats({2}, {1, 2}));
   for (size_t size = 0; size < whole.size(); ++size) EXPECT_THROW(parse_npy(whole.substr(0, size)), BadInput) << size;

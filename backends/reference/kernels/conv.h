@@ -2,6 +2,7 @@
 
 #include "backends/reference/call.h"
 #include "backends/reference/kernels/activation.h"
+#include "backends/reference/kernels/matmul.h"
 #include "backends/reference/kernels/taps.h"
 #include "engine/ops/conv.h"
 
@@ -16,27 +17,34 @@ inline WindowStrides convolution_strides(const Shape& input, const Shape& output
 template <class T>
 void conv(const ops::Conv& op, Call& call, Numbers<T>& numbers) {
   const std::span<const T> x = numbers.read(ops::Conv::x);
-  const std::span<const T> weights = numbers.read(ops::Conv::weights);
   const std::span<const T> bias = numbers.read(ops::Conv::bias);
   const Shape filter = to_channels_first(call.inputs.shape(ops::Conv::weights), op.data_layout);
-  const WindowStrides strides =
+  const int64_t channels = filter[1];
+  // With the channels last, each tap of a filter is one dot product.
+  const std::span<const T> given = numbers.read(ops::Conv::weights);
+  const Factors<T> weights = op.data_layout == Layout::channels_last
+                                 ? factors_of(given)
+                                 : columns_of(given, channels, extent_between(filter, 2, filter.size()));
+  WindowStrides strides =
       convolution_strides(call.inputs.shape(ops::Conv::x), call.node.output().shape, call, op.data_layout);
+  strides.kernel = channels_first_strides(from_channels_first(filter, Layout::channels_last), Layout::channels_last);
   const int64_t batch = call.node.output().shape[0];
 
   std::vector<T> y(call.node.output().size());
   for_each_window(op.axes(call.inputs), strides, [&](const WindowPosition& window) {
     for (int64_t n = 0; n < batch; ++n) {
-      for (int64_t m = 0; m < filter[0]; ++m) {
-        const int64_t first_channel = m / (filter[0] / op.group) * filter[1];
-        Sum<T> sum;
-        for (int64_t c = 0; c < filter[1]; ++c) {
-          const T* channel = x.data() + n * strides.input[0] + (first_channel + c) * strides.input[1];
-          const T* kernel = weights.data() + m * strides.kernel[0] + c * strides.kernel[1];
-          for (const Tap& tap : window.taps) sum.add(channel[tap.input], kernel[tap.kernel]);
+      std::vector<Sum<T>> sums(filter[0]);
+      for (const Tap& tap : channels > 0 ? window.taps : std::span<const Tap>()) {
+        for (int64_t m = 0; m < filter[0]; ++m) {
+          const int64_t first_channel = m / (filter[0] / op.group) * channels;
+          const T* pixel = &x[n * strides.input[0] + first_channel * strides.input[1] + tap.input];
+          add_products(sums[m], {pixel, channels, strides.input[1]}, weights, m * strides.kernel[0] + tap.kernel);
         }
-        if (!bias.empty()) sum.add(bias[m]);
+      }
+      for (int64_t m = 0; m < filter[0]; ++m) {
+        if (!bias.empty()) sums[m].add(bias[m]);
         y[n * strides.output[0] + m * strides.output[1] + window.output] =
-            activate_if_fused(op.activation, sum.total());
+            activate_if_fused(op.activation, sums[m].total());
       }
     }
   });

@@ -32,7 +32,7 @@ void lstm_cell(const ops::LSTMCell& op, Call& call, Numbers<T>& numbers) {
   const std::span<const T> x = numbers.read(Op::x);
   const std::span<const T> h = numbers.read(Op::h);
   const std::span<const T> c = numbers.read(Op::c);
-  const std::span<const T> weights = numbers.read(Op::weights);
+  const Factors<T> weights = factors_of(numbers.read(Op::weights));
   const std::span<const T> bias = numbers.read(Op::bias);
   const int64_t input = call.inputs.shape(Op::x)[1];
   const int64_t hidden = call.inputs.shape(Op::h)[1];
@@ -44,8 +44,8 @@ void lstm_cell(const ops::LSTMCell& op, Call& call, Numbers<T>& numbers) {
     const int64_t b = i / hidden;
     const auto gate_input = [&](int64_t row) {
       Sum<T> sum;
-      stepper.add_dot(sum, x.data() + b * input, &weights[row * (input + hidden)], input);
-      stepper.add_dot(sum, &h[b * hidden], &weights[row * (input + hidden) + input], hidden);
+      stepper.add_dot(sum, {x.data() + b * input, input}, weights, row * (input + hidden));
+      stepper.add_dot(sum, {&h[b * hidden], hidden}, weights, row * (input + hidden) + input);
       if (!bias.empty()) stepper.add_term(sum, bias[row]);
       return sum;
     };

@@ -27,7 +27,7 @@ class LstmStepper : GateArithmetic<T> {
         step_(step),
         blocks_(ops::GateBlocks::of(order)),
         hidden_(hidden),
-        peepholes_(peepholes),
+        peepholes_(factors_of(peepholes)),
         clips_cell_(step.clip && call.takes_alternative(Convention::lstm_clip_cell)) {}
 
   // gate_input(row) gives the Sum for that row of the weights.
@@ -45,14 +45,14 @@ class LstmStepper : GateArithmetic<T> {
 
  private:
   Sum<T> with_peephole(Sum<T> sum, int64_t index, const T& c) const {
-    if (!peepholes_.empty()) add_dot(sum, &peepholes_[index], &c, 1);
+    if (!peepholes_.items.empty()) add_dot(sum, {&c, 1}, peepholes_, index);
     return sum;
   }
 
   ops::LstmStep step_;
   ops::GateBlocks blocks_;
   int64_t hidden_;
-  std::span<const T> peepholes_;
+  Factors<T> peepholes_;
   bool clips_cell_;
 };
 

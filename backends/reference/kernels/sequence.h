@@ -21,8 +21,8 @@ struct GateArithmetic {
     return keep(activate(function, clipped(keep(sum.total()))));
   }
 
-  void add_dot(Sum<T>& sum, const T* a, const T* b, int64_t count) const {
-    for (int64_t k = 0; k < count; ++k) sum.add(a[k], b[k]);
+  void add_dot(Sum<T>& sum, Strided<T> a, const Factors<T>& b, int64_t b_first) const {
+    add_products(sum, a, b, b_first);
     sum.end_part(dtype);
   }
 
@@ -60,11 +60,11 @@ class SequenceRun {
 
   // Each adds its half of a gate's input, with its half of the bias.
   void add_input(Sum<T>& sum, int64_t d, int64_t row, const T* x) const {
-    arithmetic_.add_dot(sum, x, w_.data() + (d * rows_ + row) * size_.input, size_.input);
+    arithmetic_.add_dot(sum, {x, size_.input}, w_, (d * rows_ + row) * size_.input);
     if (!bias_.empty()) arithmetic_.add_term(sum, bias_[2 * d * rows_ + row]);
   }
   void add_recurrence(Sum<T>& sum, int64_t d, int64_t row, const std::vector<T>& h) const {
-    arithmetic_.add_dot(sum, h.data(), &r_[(d * rows_ + row) * size_.hidden], size_.hidden);
+    arithmetic_.add_dot(sum, {h.data(), size_.hidden}, r_, (d * rows_ + row) * size_.hidden);
     if (!bias_.empty()) arithmetic_.add_term(sum, bias_[(2 * d + 1) * rows_ + row]);
   }
   Sum<T> gate_input(int64_t d, int64_t row, const T* x, const std::vector<T>& h) const {
@@ -106,8 +106,8 @@ class SequenceRun {
   States finals_;
   GateArithmetic<T> arithmetic_{call_.inputs.dtype(Ports::x)};
   std::span<const T> x_ = numbers_.read(Ports::x);
-  std::span<const T> w_ = numbers_.read(Ports::w);
-  std::span<const T> r_ = numbers_.read(Ports::r);
+  Factors<T> w_ = factors_of(numbers_.read(Ports::w));
+  Factors<T> r_ = factors_of(numbers_.read(Ports::r));
   std::span<const T> bias_ = numbers_.read(Ports::bias);
   const Tensor* observed_y_ = call_.observed(Ports::y);
   std::vector<T> y_ = std::vector<T>(element_count(size_.y_shape()));
