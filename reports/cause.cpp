@@ -9,6 +9,13 @@ bool names_all(const std::map<std::string, int64_t>& amounts, const std::map<std
   return std::ranges::all_of(wanted, [&](const auto& entry) { return amounts.contains(entry.first); });
 }
 
+// The choices of an ignored attribute are one need.
+std::set<std::string> needs_under(const std::string& diagnosis, const Trigger& trigger) {
+  std::set<std::string> needs;
+  for (const std::string& need : trigger.needs) needs.insert(ignoring(need) == diagnosis ? diagnosis : need);
+  return needs;
+}
+
 }  // namespace
 
 std::string setting_of(const std::string& trait) { return trait.substr(0, trait.find('=')); }
@@ -23,8 +30,13 @@ std::string symptom_of(Status status, const std::string& reason, const Trigger& 
 bool accounts_for(const Trigger& general, const Trigger& specific) {
   if (!general.diagnosis.empty() && !specific.diagnosis.empty()) return general.diagnosis == specific.diagnosis;
   if (general.needs == specific.needs && !general.needs.empty()) return true;
-  if (general.diagnosis != specific.diagnosis || general.needs.empty() != specific.needs.empty()) return false;
-  if (general.needs.empty()) return names_all(specific.at_least, general.at_least);
+  if (general.diagnosis != specific.diagnosis) {
+    // Only some cases show it: without the setting, the others have another shape.
+    const std::string diagnosis = general.diagnosis + specific.diagnosis;
+    const std::set<std::string> fewer = needs_under(diagnosis, general);
+    return fewer.contains(diagnosis) && std::ranges::includes(needs_under(diagnosis, specific), fewer);
+  }
+  if (general.needs.empty()) return specific.needs.empty() && names_all(specific.at_least, general.at_least);
   return std::ranges::includes(specific.needs, general.needs);
 }
 

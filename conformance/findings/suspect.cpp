@@ -30,7 +30,6 @@ Judge judge_of(const KnownEntry& entry) {
 
 Suspect::Suspect(const reports::BackendReport& backend, std::string identity, Bench bench, const KnownEntries& known)
     : label_(backend.label), identity_(std::move(identity)), bench_(std::move(bench)) {
-  const std::string& name = backend.description.at("name");
   for (const KnownEntry& entry : known) {
     const reports::KnownFailure& failure = entry.failure;
     if (!failure.applies_to(backend.description)) continue;
@@ -44,7 +43,7 @@ Suspect::Suspect(const reports::BackendReport& backend, std::string identity, Be
                              .known_reason = failure.because};
     finding.id = finding_id(finding, identity_);
     const bool is_same =
-        equal_ignoring_case(failure.backend, name) &&
+        equal_ignoring_case(failure.backend, backend.description.at("name")) &&
         options_beyond_scope(failure.options) == options_beyond_scope(backend.description.at("options"));
     known_.push_back({entry, std::move(finding), is_same && !failure.is_flaky});
   }

@@ -41,12 +41,30 @@ bool can_spread(const Verdict& verdict) {
                              [&](reports::Failure failure) { return verdict.failed_with(failure); });
 }
 
-// Of all its outputs.
-int64_t output_elements(const Specimen& specimen) {
+std::set<Shape> shapes_in(const Specimen& specimen) {
   const Graph graph = specimen.typed_graph();
-  int64_t total = 0;
-  for (const LayerId id : graph.outputs()) total += graph.type(graph.layer(id).source(0)).size();
-  return total;
+  std::set<Shape> shapes;
+  for (const LayerId id : graph.layers()) {
+    for (const OutputSlot source : graph.layer(id).sources()) {
+      if (source) shapes.insert(graph.type(source).shape);
+    }
+  }
+  return shapes;
+}
+
+// Ways to give `plainer` as many elements, or as long an axis, as the tensors that it has lost.
+Variations growth_to_make_up(const Specimen& before, const Specimen& plainer) {
+  const std::set<Shape> left = shapes_in(plainer);
+  int64_t most_left = 1;
+  for (const Shape& shape : left) most_left = std::max(most_left, element_count(shape));
+  std::set<int64_t> factors;
+  for (const Shape& shape : shapes_in(before)) {
+    if (left.contains(shape) || element_count(shape) <= most_incidental_extent) continue;
+    factors.insert({ceil_div(element_count(shape), most_left), std::ranges::max(shape), 2});
+  }
+  Variations all;
+  for (const int64_t factor : factors) std::ranges::move(enlargements(plainer, factor), std::back_inserter(all));
+  return all;
 }
 
 std::optional<Case> valid_case(const Specimen& specimen) {
@@ -181,13 +199,10 @@ bool Shrinker::drop_settings() {
 bool Shrinker::trade_setting_for_size() {
   const int64_t elements = largest_tensor(smallest_.typed_graph());
   if (elements <= most_incidental_extent || smallest_.model.nodes.size() > most_nodes_to_vary) return false;
-  const int64_t outputs = output_elements(smallest_);
   for (const VariationKind kind : {output_variations, operand_variations, attribute_variations, sign_variations}) {
     for (const Variation& step : kind(smallest_)) {
       const std::optional<Specimen> plainer = step.removes.is_decisive ? varied(smallest_, step) : std::nullopt;
-      const int64_t left = plainer ? output_elements(*plainer) : outputs;
-      if (left == outputs) continue;
-      for (const Variation& growth : enlargements(*plainer, ceil_div(outputs, std::max<int64_t>(1, left)))) {
+      for (const Variation& growth : plainer ? growth_to_make_up(smallest_, *plainer) : Variations()) {
         std::optional<Specimen> larger = effort_left_ > 0 ? varied(*plainer, growth) : std::nullopt;
         if (larger && adopt(std::move(*larger))) return true;
       }
