@@ -4,8 +4,9 @@ find_package(Threads REQUIRED)
 
 assay_library(assay_conformance)
 target_link_libraries(assay_conformance PUBLIC assay_engine assay_layer_config assay_reference assay_reports assay_worker PRIVATE rapidcheck Threads::Threads)
-assay_optimise(oracle/budget.cpp oracle/budget_call.cpp oracle/budget_functions.cpp oracle/budget_sum.cpp oracle/comparison.cpp oracle/rounding.cpp)
+assay_optimise(oracle/budget.cpp oracle/budget_call.cpp oracle/budget_functions.cpp oracle/budget_sum.cpp oracle/comparison.cpp oracle/rounding.cpp audit/emulation/number.cpp)
 
+add_subdirectory(audit)
 add_subdirectory(invalid)
 
 configure_file(known/builtin.json ${PROJECT_BINARY_DIR}/share/assay/known.json COPYONLY)

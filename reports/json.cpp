@@ -48,6 +48,11 @@ void fields(Record& record, Support& support) {
   if (record.is_reading()) record("features", support.by_feature);
 }
 
+void fields(Record& record, Coverage& coverage) {
+  record.required("values", coverage.values);
+  record.required("pairs", coverage.pairs);
+}
+
 void fields(Record& record, Trigger& trigger) {
   record("needs", trigger.needs);
   record("at_least", trigger.at_least);
@@ -123,6 +128,7 @@ void list_fields(Record& record, Report& report) {
   record.required("findings", report.findings);
   record("mended", report.mended);
   record("possible_features", report.possible_features);
+  record("coverage", report.coverage);
 }
 
 Json support_json(const Support& support) {

@@ -95,6 +95,8 @@ void Report::add(const Result& result) {
   target.summary.add(result.verdict.status);
   target.by_suite[result.suite].add(result.verdict.status);
   if (!result.op.empty() && shows_support(result.suite)) target.support[result.op].add(result);
+  // Every backend gets the same cases.
+  if (!result.features.empty() && &target == backends.data()) coverage[result.op].add(result.features);
   if (Finding* found = result.finding.empty() ? nullptr : finding(result.finding)) ++found->cases;
 }
 
@@ -120,6 +122,7 @@ Report Report::without_counts() const {
   Report bare = *this;
   for (BackendReport& entry : bare.backends) entry = {entry.label, entry.description};
   for (Finding& entry : bare.findings) entry.cases = 0;
+  bare.coverage.clear();
   return bare;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "reports/coverage.h"
 #include "reports/result.h"
 
 namespace assay::reports {
@@ -139,6 +140,7 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<Mended> mended;
   std::map<std::string, std::vector<std::string>> possible_features;  // By operator. Some may be untested.
+  std::map<std::string, Coverage> coverage;                           // By operator.
 
   // Its backend, and its finding if it has one, must be listed already. All that is counted is counted here, so the
   // results of a run, added in their order to a report without_counts(), give that report again.

@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <CLI/CLI.hpp>
 
+#include "conformance/command/audit.h"
 #include "conformance/command/check.h"
 #include "conformance/command/known.h"
 #include "conformance/command/list.h"
@@ -156,6 +157,33 @@ void add_known(CLI::App& app, KnownOptions& options, ExitStatus& status) {
   command.callback([&] { status = known_command(options); });
 }
 
+void add_audit(CLI::App& app, AuditOptions& options, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("audit", "Plant faults, and count how many the suites catch");
+  const auto add_count = [&](const std::string& name, auto& count, int64_t least, const std::string& help) {
+    command.add_option(name, count, help)->check(CLI::Range(least, int64_t{1} << 30).description(""))->type_name("N");
+  };
+  add_repeatable(command, "--op", options.ops, "NAME", "Only this operator")->delimiter(',');
+  add_repeatable(command, "--fault", options.faults, "NAME", "Only this fault, kind or family")->delimiter(',');
+  command.add_flag("--no-faults{false}", options.plants_faults, "Only look for false alarms");
+  add_seed(command, options.seed);
+  add_count("--cases", options.cases, 1, "Cases for each suite and operator (default: as in `assay check`)");
+  add_count("--study", options.study, 0, "Shrink and group the failures of this many faults (default 100)");
+  add_count("--checks", options.checks, 0, "Checks of correct variants, for false alarms (default 50000)");
+  command.add_option("--onnx-data", options.onnx_data, "ONNX's test folders (default: libonnx-testdata's)")
+      ->type_name("DIR");
+  add_count("--jobs", options.jobs, 1, "Threads (default: one for each core)");
+  command.add_option("--out", options.out, "Where audit.json goes (default assay-out)")->type_name("DIR");
+  command.add_flag("--list", options.list, "Print the names of the faults");
+  command.add_option("--serve", options.serve, "Be a worker that has this fault, or is this variant")
+      ->type_name("NAME");
+  command.footer(
+      "Examples:\n"
+      "  assay audit --op LSTM\n"
+      "  assay check --op LSTM --backend 'exec:assay audit --serve rnn-state-slice/LSTM'\n\n"
+      "Exit status: 1 if under 98% are caught, a repro does not replay, or there is a false alarm.");
+  command.callback([&] { status = audit_command(options); });
+}
+
 void add_list(CLI::App& app, Strings& topics, ExitStatus& status) {
   CLI::App& command = *app.add_subcommand("list", "List backends, devices, operators, rules and conventions");
   command.add_option("TOPIC", topics, "Only these of them; or a file of custom layers (.xml)")->type_name("");
@@ -171,10 +199,12 @@ ExitStatus dispatch(int argc, char** argv) {
   CheckOptions check{.command = {argv + 1, argv + argc}, .jobs = available_cores()};
   RunOptions run;
   KnownOptions known;
+  AuditOptions audit{.jobs = available_cores()};
   Strings topics;
   add_check(app, check, status);
   add_run(app, run, status);
   add_known(app, known, status);
+  add_audit(app, audit, status);
   add_list(app, topics, status);
   try {
     app.parse(argc, argv);

@@ -17,9 +17,10 @@ constexpr double log_interval = 60;
 
 }  // namespace
 
-Progress::Progress(std::optional<int64_t> total_cases, std::optional<double> total_seconds)
+Progress::Progress(std::optional<int64_t> total_cases, std::optional<double> total_seconds, const char* unit)
     : total_cases_(total_cases),
       total_seconds_(total_seconds),
+      unit_(unit),
       is_terminal_(isatty(STDERR_FILENO) != 0),
       next_shown_(is_terminal_ ? 0 : log_interval) {}
 
@@ -31,14 +32,14 @@ double Progress::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
-void Progress::count_case(size_t findings) {
+void Progress::count_case(std::optional<size_t> findings) {
   ++cases_;
   const double now = seconds();
   if (now < next_shown_) return;
   next_shown_ = now + (is_terminal_ ? terminal_interval : log_interval);
 
-  const std::string state =
-      text("{}{} cases, {} findings, {:.0f} s", cases_, total_cases_ ? text("/{}", *total_cases_) : "", findings, now);
+  const std::string state = text("{}{} {}, {}{:.0f} s", cases_, total_cases_ ? text("/{}", *total_cases_) : "", unit_,
+                                 findings ? text("{} findings, ", *findings) : "", now);
   if (!is_terminal_) {
     note(state);
     return;

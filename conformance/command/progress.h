@@ -10,16 +10,17 @@ namespace assay {
 class Progress {
  public:
   // With neither, it only counts.
-  Progress(std::optional<int64_t> total_cases, std::optional<double> total_seconds);
+  Progress(std::optional<int64_t> total_cases, std::optional<double> total_seconds, const char* unit = "cases");
   Progress(const Progress&) = delete;
   ~Progress();
 
-  void count_case(size_t findings);
+  void count_case(std::optional<size_t> findings = std::nullopt);
   double seconds() const;
 
  private:
   std::optional<int64_t> total_cases_;
   std::optional<double> total_seconds_;
+  const char* unit_;
   bool is_terminal_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   double next_shown_;

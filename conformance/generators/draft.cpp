@@ -8,6 +8,10 @@
 namespace assay {
 
 Samples Draft::sample(const TensorType& type, const Values& values) {
+  if (is_blank_) {
+    const Tensor zeros(type);
+    return {zeros, zeros};
+  }
   return {values.draw(type, random_), values.draw(type, random_)};  // Braces evaluate from left to right.
 }
 
@@ -28,6 +32,7 @@ void Draft::expose(OutputSlot slot) {
 }
 
 void Draft::add_special_values() {
+  if (is_blank_) return;
   for (auto& [input, samples] : samples_) {
     for (Tensor& sample : samples) scatter_special_values(sample, random_);
   }

@@ -17,7 +17,8 @@ using Samples = std::array<Tensor, 2>;
 // A case under construction: a typed graph, and the values of its inputs.
 class Draft {
  public:
-  explicit Draft(uint64_t value_seed) : random_(value_seed) {}
+  // Without a seed the samples are zeros, which is enough to see what layers a generator makes.
+  explicit Draft(std::optional<uint64_t> value_seed) : random_(value_seed.value_or(0)), is_blank_(!value_seed) {}
   Draft(const Draft&) = delete;
 
   Graph graph;
@@ -43,6 +44,7 @@ class Draft {
 
  private:
   Random random_;
+  bool is_blank_;
   std::map<LayerId, Samples> samples_;
 };
 

@@ -7,9 +7,9 @@
 
 namespace assay {
 
-void Draw::run(uint64_t seed, const std::function<void(Draw&)>& generator) {
+void Draw::run(uint64_t seed, const std::function<void(Draw&)>& generator, Odds odds) {
   rc::Random random(seed);
-  Draw draw(random);
+  Draw draw(random, odds);
   generator(draw);
 }
 
@@ -19,10 +19,21 @@ int64_t Draw::between(int64_t low, int64_t high) {
   return low == high ? low : rc::gen::inRange(low, high + 1)(random_.split(), rc::kNominalSize).value();
 }
 
-size_t Draw::weighted(std::initializer_list<int64_t> weights) {
+bool Draw::percent(int64_t chance) {
+  if (odds_ == Odds::sharp) return weighted({chance, 100 - chance}) == 0;
+  const bool is_open = odds_ == Odds::even && chance > 0 && chance < 100;
+  return between(0, 99) < (is_open ? std::clamp<int64_t>(chance, 30, 70) : chance);
+}
+
+size_t Draw::weighted(std::initializer_list<int64_t> given) {
+  Ints weights = given;
+  for (int64_t& weight : weights) {
+    if (odds_ == Odds::even) weight = std::min<int64_t>(weight, 1);
+    if (odds_ == Odds::sharp) weight *= weight;
+  }
   int64_t ticket = between(0, std::accumulate(weights.begin(), weights.end(), int64_t{0}) - 1);
   size_t chosen = 0;
-  while ((ticket -= weights.begin()[chosen]) >= 0) ++chosen;
+  while ((ticket -= weights[chosen]) >= 0) ++chosen;
   return chosen;
 }
 

@@ -16,15 +16,18 @@ namespace assay {
 // call in different orders, and a case must not depend on the compiler.
 class Draw {
  public:
+  // Even odds make the rare choices common, and sharp ones make them rarer still. What is impossible stays so.
+  enum class Odds { given, even, sharp };
+
   // Runs a generator from a seed.
-  static void run(uint64_t seed, const std::function<void(Draw&)>& generator);
+  static void run(uint64_t seed, const std::function<void(Draw&)>& generator, Odds odds = Odds::given);
 
   // Both ends included.
   int64_t between(int64_t low, int64_t high);
-  bool percent(int64_t chance) { return between(0, 99) < chance; }
+  bool percent(int64_t chance);
   size_t index(size_t count) { return between(0, static_cast<int64_t>(count) - 1); }
   // An index, in proportion to its weight.
-  size_t weighted(std::initializer_list<int64_t> weights);
+  size_t weighted(std::initializer_list<int64_t> given);
   uint64_t seed() { return between(0, INT64_MAX - 1); }
 
   template <class T>
@@ -46,9 +49,10 @@ class Draw {
   Ints spelling_of(Ints axes, size_t rank);
 
  private:
-  explicit Draw(rc::Random& random) : random_(random) {}
+  Draw(rc::Random& random, Odds odds) : random_(random), odds_(odds) {}
 
   rc::Random& random_;
+  Odds odds_;
 };
 
 }  // namespace assay

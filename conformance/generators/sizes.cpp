@@ -35,6 +35,10 @@ Ints draw_extents(Draw& draw, SizeClass size, size_t count, int64_t most) {
   for (int64_t& extent : others) extent = mixes_widths && draw.percent(40) ? vector_extent(draw) : tiny_extent(draw);
 
   const int64_t leading = class_extent(draw, size);
+  // Equal extents hide a confusion of axes from every check of shapes.
+  if (size <= SizeClass::vector && draw.percent(12)) {
+    for (int64_t& extent : others) extent = draw.percent(80) ? leading : extent;
+  }
   while (element_count(others) > std::max<int64_t>(1, most / std::max<int64_t>(1, leading))) {
     int64_t& largest = *std::max_element(others.begin(), others.end());
     largest = (largest + 1) / 2;

@@ -5,6 +5,7 @@
 #include "backends/reference/exact.h"
 #include "backends/reference/kernels/arithmetic.h"
 #include "backends/reference/reference.h"
+#include "conformance/oracle/arithmetic_type.h"
 #include "engine/ops/standardization.h"
 
 namespace assay {
@@ -130,17 +131,6 @@ class Budgets final : public reference::Numbers<Budget> {
   BudgetCall& call_;
 };
 
-// A backend computes in f64 only if every float that the layer reads is one.
-bool computes_in_f64(const Operands& inputs) {
-  bool any = false;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!inputs.has(i) || !is_float(inputs.dtype(i))) continue;
-    if (inputs.dtype(i) != DType::f64) return false;
-    any = true;
-  }
-  return any;
-}
-
 void lower(reference::Arithmetic& arithmetic, const Node& node, const LowerPrecision& precision) {
   constexpr std::array<std::string_view, 9> products{"Conv", "ConvTranspose", "Einsum", "Gemm", "GRU",
                                                      "LSTM", "LSTMCell",      "MatMul", "RNN"};
@@ -160,9 +150,8 @@ NodeExpectation expect_node(const Node& node, const std::vector<const Expected*>
   if (reference::is_exact(node)) {
     reference::run_exact(call);
   } else {
-    reference::Arithmetic arithmetic{.is_f64 = computes_in_f64(node.inputs) && !ops::stashes_in_f32(node.op),
-                                     .exact_sums = !assumptions.feeds_other_layers,
-                                     .call = &call};
+    reference::Arithmetic arithmetic{
+        .is_f64 = is_computed_in_f64(node), .exact_sums = !assumptions.feeds_other_layers, .call = &call};
     if (assumptions.lower_precision != nullptr) lower(arithmetic, node, *assumptions.lower_precision);
     reference::assume(arithmetic);
     Budgets budgets(call);

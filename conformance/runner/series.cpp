@@ -31,7 +31,7 @@ Series suite_series(Suite suite, const Generator& generator, const Selection& se
   auto next = [key = CaseKey{selection.seed, suite, &generator, -1}, dtypes = selection.dtypes]() mutable {
     do {
       ++key.index;
-    } while (!keeps(dtypes, key.dtype()));
+    } while (!dtypes.empty() && !keeps(dtypes, key.dtype()));
     return ticket_for(key);
   };
   return {next, selection.cases.value_or(default_case_count(suite, generator)), true};

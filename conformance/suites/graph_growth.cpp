@@ -47,7 +47,7 @@ class Growth {
   }
 
   bool try_next_layer() {
-    if (!tensors_.empty() && draw_.percent(50)) {
+    if (!tensors_.empty() && draw_.percent(patterns_)) {
       const auto likely = likely_consumers(draft_.graph.layer(tensors_.back().layer).op.name());
       if (!likely.empty()) {
         return try_layer(*find_generator(likely[draw_.index(likely.size())]), tensors_.back(), false);
@@ -112,6 +112,7 @@ class Growth {
   int64_t transposes_;  // The chance, in percent, of one before and after each layer.
   // A runtime refuses a whole graph for one operator that it lacks, so most graphs add only everyday ones.
   bool is_everyday_ = !draw_.percent(6);
+  int64_t patterns_ = draw_.one_of({40, 70, 95});  // The chance that a layer is one that optimisers look for next.
   Sketch::Slots results_;
   Sketch::Slots tensors_;  // The results that further layers may read.
 };

@@ -3,14 +3,17 @@
 #include <algorithm>
 
 #include "conformance/invalid/search.h"
+#include "conformance/suites/covering_table.h"
 #include "conformance/suites/graph_growth.h"
 #include "conformance/suites/op_mix.h"
+#include "conformance/suites/single_layer.h"
 
 namespace assay {
 namespace {
 
 constexpr uint64_t most_attempts = 8;
-constexpr int64_t special_percent = 20;
+// A row of the covering table gets other values this often before its layer is given up.
+constexpr uint64_t most_row_attempts = 3;
 
 uint64_t hash_of(const CaseKey& key) {
   return mix(mix(mix(key.seed, suite_names[static_cast<size_t>(key.suite)]), key.generator->op), key.index);
@@ -35,24 +38,26 @@ Case draw_invalid_case(const CaseKey& key) {
   throw std::logic_error("no rule could be broken");
 }
 
-Case draw_case(const CaseKey& key, Draw& draw) {
-  Draft draft(draw.seed());
+std::optional<LayerChoice> row_of(const CaseKey& key) {
+  return key.suite == Suite::layer ? covering_row(key.seed, *key.generator, key.index) : std::nullopt;
+}
+
+Case draw_case(const CaseKey& key, uint64_t attempt) {
+  const uint64_t seed = mix(hash_of(key), attempt);
+  Random random(seed);
+  Draft draft(random.bits());
   std::string variant;
   if (key.suite == Suite::layer) {
-    Sketch sketch(draft, draw, key.dtype(), draw_size_class(draw));
-    key.generator->sketch(sketch);
-    for (const OutputSlot result : sketch.results()) draft.expose(result);
-    variant = sketch.variant;
-    if (key.generator->has_special_cases && is_float(key.dtype()) && draw.percent(special_percent)) {
-      draft.add_special_values();
-      variant = "special";
-    }
+    const std::optional<LayerChoice> row = attempt < most_row_attempts ? row_of(key) : std::nullopt;
+    variant = sketch_single_layer(draft, *key.generator, row.value_or(LayerChoice{seed, key.dtype()}));
   } else {
-    grow_graph(draft, draw, *key.generator, key.dtype());
+    // Optimisers match layers in their plainest forms, which sharp odds bring side by side.
+    const Draw::Odds odds = random.between(0, 2) == 0 ? Draw::Odds::sharp : Draw::Odds::given;
+    Draw::run(seed, [&](Draw& draw) { grow_graph(draft, draw, *key.generator, key.dtype()); }, odds);
   }
 
   // Some runtimes read an attribute that is spelled out differently from one that is left at its default.
-  Case made = draft.finish(draw.percent(20) ? Operator::Listing::spelled : Operator::Listing::file);
+  Case made = draft.finish(random.between(0, 4) == 0 ? Operator::Listing::spelled : Operator::Listing::file);
   made.variant = variant;
   return named(std::move(made), key);
 }
@@ -64,6 +69,7 @@ std::string CaseKey::id() const {
 }
 
 DType CaseKey::dtype() const {
+  if (const std::optional<LayerChoice> row = row_of(*this)) return row->dtype;
   const DTypeSet allowed = suite_dtypes(suite, *generator);
   // A runtime that lacks the element type would refuse for that, so each rule is first tried on the common one.
   if (suite == Suite::invalid && allowed.contains(DType::f32) && index < std::ssize(rule_names(*generator))) {
@@ -94,7 +100,7 @@ std::unique_ptr<Judge> generate_case(const CaseKey& key) {
   if (key.suite == Suite::invalid) return std::make_unique<Judge>(draw_invalid_case(key));
   std::unique_ptr<Judge> judge;
   for (uint64_t attempt = 0; attempt < most_attempts && (!judge || judge->is_vacuous()); ++attempt) {
-    Draw::run(mix(hash_of(key), attempt), [&](Draw& draw) { judge = std::make_unique<Judge>(draw_case(key, draw)); });
+    judge = std::make_unique<Judge>(draw_case(key, attempt));
   }
   return judge;
 }

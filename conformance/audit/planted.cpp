@@ -1,0 +1,202 @@
+#include "conformance/audit/planted.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "backends/reference/reference.h"
+#include "backends/worker/builtin.h"
+#include "backends/worker/launch.h"
+#include "backends/worker/remote_runtime.h"
+#include "conformance/audit/host_backend.h"
+#include "conformance/command/terminal.h"
+#include "engine/base/file.h"
+#include "engine/model/import.h"
+#include "engine/model/onnx.h"
+#include "engine/ops/boundary.h"
+#include "engine/session/engine_runtime.h"
+#include "engine/session/session.h"
+
+namespace assay::audit {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Layers reach the kernels as the model has them.
+const SessionOptions plain_session{
+    .lstm = SessionOptions::Lstm::fused, .fold_constants = false, .fuse = false, .infer_layouts = false, .guard = true};
+
+std::vector<Site> find_sites(const Fault& fault, const Graph& graph) {
+  std::vector<Site> sites;
+  for (const LayerId id : graph.layers()) {
+    const Operator& op = graph.layer(id).op;
+    if (op.name() != fault.op) continue;
+    if (const auto* constant = op.as<ops::Constant>(); constant != nullptr && constant->is_initializer) continue;
+    if (Site site(graph, id); fault.applies_to(site)) sites.push_back(std::move(site));
+  }
+  return sites;
+}
+
+bool overlooks(const Fault& fault, const std::string& rule) {
+  return !fault.overlooked_rule.empty() && rule.ends_with("." + fault.overlooked_rule);
+}
+
+// What an invalid model gets in place of a refusal.
+class Echo final : public PreparedModel {
+ public:
+  Tensors run(std::span<const Tensor> inputs, std::byte /*poison*/) override { return {inputs.begin(), inputs.end()}; }
+};
+
+class PlantedModel final : public PreparedModel {
+ public:
+  PlantedModel(const Fault& fault, const Model& model, std::span<const Tensor> inputs,
+               std::map<std::string, Operator>& programs)
+      : fault_(fault), graph_(import_model(model)), remains_{.programs = programs} {
+    infer_types(graph_, inputs, reference::evaluate);
+    // A kernel knows its layer by the label, which is unique without a name.
+    for (const LayerId id : graph_.layers()) {
+      if (needs_kernel(id)) graph_.layer(id).name.clear();
+      layers_.emplace(graph_.layer(id).label(), id);
+    }
+    for (Site& site : fault.overlooked_rule.empty() ? find_sites(fault, graph_) : std::vector<Site>()) {
+      if (fault.prepare) fault.prepare();
+      sites_.emplace(site.layer.id(), std::move(site));
+    }
+    const auto kernel = [this](const Node& node, Tensors values, const Buffers& buffers) {
+      return run_layer(node, std::move(values), buffers);
+    };
+    session_.emplace(with_faulty_constants(), Backends{make_host_backend("planted", kernel)}, reference::evaluate,
+                     plain_session);
+    session_->compile(inputs);
+  }
+
+  Tensors run(std::span<const Tensor> inputs, std::byte poison) override {
+    try {
+      return returned(session_->run(inputs, poison));
+    } catch (const InvalidGraph& error) {
+      if (!overlooks(fault_, error.rule())) throw;
+      return Echo().run(inputs, poison);
+    }
+  }
+
+ private:
+  bool needs_kernel(LayerId id) const {
+    return !graph_.layer(id).op.is<ops::Input>() && !graph_.layer(id).op.is<ops::Output>();
+  }
+
+  Tensors launch(const Site& site, Tensors values, const Buffers& buffers = {}) {
+    Launch launch{site, std::move(values), buffers, remains_};
+    return fault_.run(launch);
+  }
+
+  // No kernel runs a Constant.
+  Graph with_faulty_constants() {
+    Graph graph = graph_;
+    for (const auto& [id, site] : sites_) {
+      if (!site.node.op.is<ops::Constant>()) continue;
+      graph.layer(id).op = ops::Constant{.value = fitted(launch(site, {})[0], graph.type({id, 0}))};
+    }
+    return graph;
+  }
+
+  Tensors run_layer(const Node& node, Tensors values, const Buffers& buffers) {
+    const auto layer = layers_.find(node.label);
+    if (layer == layers_.end()) return reference::compute(node, std::move(values));
+    const LayerId id = layer->second;
+    for (size_t i = 0; fault_.needs_graph && i < values.size(); ++i) {
+      remains_.tensors[graph_.layer(id).source(i)] = values[i];
+    }
+    if (!sites_.contains(id) || node.is_empty()) return reference::compute(node, std::move(values));
+    Tensors outputs = launch(sites_.at(id), std::move(values), buffers);
+    outputs.resize(node.outputs.size());
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (node.has_output(i) && outputs[i].type() != node.output(i)) misshapen_[{id, i}] = outputs[i];
+    }
+    return outputs;
+  }
+
+  // Later layers have read a misshapen tensor as the type that they expect, but the caller gets it as it is.
+  Tensors returned(Tensors outputs) {
+    const std::vector<LayerId> ids = graph_.outputs();
+    for (size_t i = 0; i < ids.size(); ++i) {
+      const auto misshapen = misshapen_.find(graph_.layer(ids[i]).source(0));
+      if (misshapen != misshapen_.end()) outputs[i] = misshapen->second;
+      if (sites_.contains(ids[i])) outputs[i] = launch(sites_.at(ids[i]), {outputs[i]})[0];
+    }
+    misshapen_.clear();
+    return outputs;
+  }
+
+  const Fault& fault_;
+  Graph graph_;
+  Remains remains_;
+  std::map<std::string, LayerId> layers_;
+  std::map<LayerId, Site> sites_;
+  std::map<OutputSlot, Tensor> misshapen_;
+  std::optional<Session> session_;
+};
+
+class PlantedRuntime final : public Runtime {
+ public:
+  explicit PlantedRuntime(const Fault& fault) : fault_(fault) {}
+
+  RuntimeInfo info() const override {
+    return make_engine_runtime({make_host_backend("planted", nullptr)}, reference::evaluate, plain_session)->info();
+  }
+
+  std::unique_ptr<PreparedModel> prepare(std::string_view onnx_model, std::span<const Tensor> inputs) override {
+    const Model model = parse_model(onnx_model);
+    try {
+      return std::make_unique<PlantedModel>(fault_, model, inputs, programs_);
+    } catch (const InvalidGraph& error) {
+      const bool has_op = std::ranges::count(model.nodes, fault_.op, &Model::Node::op_type) > 0;
+      if (!has_op || !overlooks(fault_, error.rule())) throw;
+      if (fault_.prepare) fault_.prepare();
+      return std::make_unique<Echo>();
+    }
+  }
+
+ private:
+  const Fault& fault_;
+  std::map<std::string, Operator> programs_;
+};
+
+// The backend reads the files as it opens.
+std::unique_ptr<Runtime> open_edited(const SourceEdit& edit) {
+  std::string pattern = fs::temp_directory_path() / "assay-audit-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) throw std::system_error(errno, std::generic_category(), pattern);
+  const fs::path folder = pattern;
+  const std::shared_ptr<void> remover(nullptr, [&folder](void* /*none*/) { fs::remove_all(folder); });
+
+  fs::copy(shared_folder() / "examples", folder);
+  std::string source = read_file(folder / edit.file);
+  const size_t at = source.find(edit.from);
+  if (at == std::string::npos) throw std::logic_error(text("{} no longer holds '{}'", edit.file, edit.from));
+  write_file(folder / edit.file, source.replace(at, edit.from.size(), edit.to));
+  BackendSpec spec = BackendSpec::parse("opencl");
+  spec.options["layers"] = folder / "examples.xml";
+  return open_runtime(spec);
+}
+
+}  // namespace
+
+std::unique_ptr<Runtime> open_planted(const Fault& fault) {
+  return fault.edit ? open_edited(*fault.edit) : std::make_unique<PlantedRuntime>(fault);
+}
+
+Target open_planted_target(const Fault& fault) {
+  // Building a kernel may take long. The reference runs any generated case well within the shorter time.
+  const std::chrono::seconds deadline(fault.edit ? 60 : 2);
+  const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("assay");
+  const BackendSpec spec =
+      BackendSpec::parse(text("exec:exec {} audit --serve {}", shell_word(program.string()), shell_word(fault.name())));
+  return {spec, fault.needs_worker ? start_worker(spec, deadline) : open_planted(fault)};
+}
+
+bool reaches(const Fault& fault, const Judge& judge) {
+  if (judge.due_refusal()) return overlooks(fault, judge.due_refusal()->violation.rule);
+  if (!fault.overlooked_rule.empty() || judge.graph() == nullptr) return false;
+  return !find_sites(fault, *judge.graph()).empty();
+}
+
+}  // namespace assay::audit

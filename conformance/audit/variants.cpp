@@ -1,0 +1,38 @@
+#include "conformance/audit/variants.h"
+
+#include "backends/reference/reference.h"
+#include "conformance/audit/host_backend.h"
+#include "engine/session/engine_runtime.h"
+
+namespace assay::audit {
+
+std::unique_ptr<Runtime> Variant::open() const {
+  const auto kernel = [chosen = style](const Node& node, Tensors inputs, const Buffers& /*buffers*/) {
+    return emulate(chosen, node, std::move(inputs));
+  };
+  return make_engine_runtime({make_host_backend(name, kernel)}, reference::evaluate, session);
+}
+
+const std::vector<Variant>& all_variants() {
+  using Order = Style::Order;
+  const SessionOptions unfused{.fuse = false, .infer_layouts = false};
+  const SessionOptions lowered{.lstm = SessionOptions::Lstm::lowered, .layout = Layout::channels_last};
+  static const std::vector<Variant> all{
+      {"forward", {}, unfused},
+      {"forward-stored", {.stores_intermediates = true}, unfused},
+      {"backward-flushing", {.order = Order::backward, .flushes_to_zero = true}},
+      {"backward-prescaled", {.order = Order::backward, .fuses_multiply_add = true, .scales_each_term = true}, lowered},
+      {"lanes-fused", {.order = Order::lanes, .fuses_multiply_add = true, .multiplies_by_reciprocal = true}, lowered},
+      {"lanes-functions-low", {.order = Order::lanes, .function_error = -0.75}},
+      {"pairwise-prescaled", {.order = Order::pairwise, .multiplies_by_reciprocal = true, .scales_each_term = true}},
+      {"pairwise-stored", {.order = Order::pairwise, .flushes_to_zero = true, .stores_intermediates = true}},
+      {"rising-functions-high", {.order = Order::rising, .function_error = 0.75}, unfused},
+      {"rising-reciprocal", {.order = Order::rising, .multiplies_by_reciprocal = true}},
+      {"falling-functions-low",
+       {.order = Order::falling, .fuses_multiply_add = true, .flushes_to_zero = true, .function_error = -0.75}},
+      {"falling-functions-high", {.order = Order::falling, .function_error = 0.75}, lowered},
+  };
+  return all;
+}
+
+}  // namespace assay::audit
