@@ -54,7 +54,8 @@ class Quarry {
       Bench bench([&fault = fault_](bool /*is_hurried*/) { return open_planted_target(fault); });
       suspects_.emplace_back(reports::BackendReport{.label = "planted"}, "planted", std::move(bench), KnownEntries{});
     }
-    const Filing filing = triage(failed, findings_, suspects_);
+    Filing filing = triage(failed, findings_, suspects_);
+    ++filing.finding.cases;
     const auto known = std::ranges::find(findings_, filing.finding.id, &reports::Finding::id);
     if (known != findings_.end()) {
       *known = filing.finding;

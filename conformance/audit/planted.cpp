@@ -107,16 +107,35 @@ class PlantedModel final : public PreparedModel {
       remains_.tensors[graph_.layer(id).source(i)] = values[i];
     }
     if (!sites_.contains(id) || node.is_empty()) return reference::compute(node, std::move(values));
-    Tensors outputs = launch(sites_.at(id), std::move(values), buffers);
+    return run_site(sites_.at(id), std::move(values), buffers);
+  }
+
+  Tensors run_site(const Site& site, Tensors values, const Buffers& buffers = {}) {
+    const Node& node = site.node;
+    Tensors outputs = launch(site, std::move(values), buffers);
     outputs.resize(node.outputs.size());
     for (size_t i = 0; i < outputs.size(); ++i) {
-      if (node.has_output(i) && outputs[i].type() != node.output(i)) misshapen_[{id, i}] = outputs[i];
+      if (node.has_output(i) && outputs[i].type() != node.output(i)) misshapen_[{site.layer.id(), i}] = outputs[i];
     }
     return outputs;
   }
 
+  // No kernel runs for them, but ignoring a setting can still change their shapes.
+  void reshape_empty_layers() {
+    for (const auto& [id, site] : sites_) {
+      if (!site.node.is_empty() || !fault_.kind.ends_with("-ignored") || fault_.family == Family::reported) continue;
+      const Operands& inputs = site.node.inputs;
+      Tensors values(inputs.size());
+      for (size_t i = 0; i < values.size(); ++i) {
+        if (inputs.has(i)) values[i] = inputs.is_constant(i) ? inputs.value(i) : Tensor(inputs.type(i));
+      }
+      run_site(site, std::move(values));
+    }
+  }
+
   // Later layers have read a misshapen tensor as the type that they expect, but the caller gets it as it is.
   Tensors returned(Tensors outputs) {
+    reshape_empty_layers();
     const std::vector<LayerId> ids = graph_.outputs();
     for (size_t i = 0; i < ids.size(); ++i) {
       const auto misshapen = misshapen_.find(graph_.layer(ids[i]).source(0));

@@ -10,7 +10,7 @@ int64_t tiny_extent(Draw& draw) { return 1 + static_cast<int64_t>(draw.weighted(
 int64_t vector_extent(Draw& draw) {
   if (draw.percent(25)) return draw.between(8, 65);
   const int64_t width = draw.one_of({8, 8, 16, 16, 16, 32, 32, 64});
-  return width + draw.one_of({-1, 0, 0, 1});
+  return width + draw.one_of({-1, 0, 0, 1, 1, 3});
 }
 
 int64_t class_extent(Draw& draw, SizeClass size) {
@@ -43,7 +43,9 @@ Ints draw_extents(Draw& draw, SizeClass size, size_t count, int64_t most) {
     int64_t& largest = *std::max_element(others.begin(), others.end());
     largest = (largest + 1) / 2;
   }
-  others.insert(others.begin() + draw.between(0, std::ssize(others)), leading);
+  // Vector code runs along the last axis, so that is the likeliest to be the long one.
+  const bool is_last = mixes_widths && draw.percent(35);
+  others.insert(is_last ? others.end() : others.begin() + draw.between(0, std::ssize(others)), leading);
   return others;
 }
 

@@ -28,9 +28,10 @@ constexpr auto inert_settings = std::to_array<Inert>({
     {"ratio"},
     {"seed"},
     {"saturate"},
-    // It allows another order or precision, but the default's results stay right.
+    // It sets an order or an inner precision that the reference's results meet anyway.
     {"sorted"},
     {"precision"},
+    {"stash_type", "GroupNormalization"},
 });
 
 bool is_inert(const Operator& op, const std::string& setting) {
@@ -99,8 +100,8 @@ void add_with_gates(Faults& all, const Operator& op, Fault fault) {
   fault.op = op.name();
   fault.family = Family::mechanical;
   all.push_back(fault);
-  // These two hold one number, so no size goes with them.
-  if (fault.form == "value_float" || fault.form == "value_int") return;
+  // These act only on a scalar or an empty tensor, so no size goes with them.
+  if (fault.form == "value_float" || fault.form == "value_int" || fault.form == "allowzero") return;
   for (const auto gate : {is_large, has_tail}) {
     Fault& gated = all.emplace_back(fault);
     gated.needs_size = gate == is_large;
