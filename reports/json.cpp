@@ -1,6 +1,7 @@
 #include "reports/json.h"
 
-#include "reports/json_record.h"
+#include "reports/assessment.h"
+#include "reports/json_fields.h"
 
 namespace assay::reports {
 
@@ -45,7 +46,9 @@ void fields(Record& record, Support& support) {
   record("budget_used", support.budget_used);
   record("implementations", support.implementations);
   record("setbacks", support.setbacks);
-  if (record.is_reading()) record("features", support.by_feature);
+  if (!record.is_reading()) return;
+  record("features", support.by_feature);
+  std::erase_if(support.by_feature, [](const auto& feature) { return feature.second.total() == 0; });
 }
 
 void fields(Record& record, Coverage& coverage) {
@@ -131,10 +134,22 @@ void list_fields(Record& record, Report& report) {
   record("coverage", report.coverage);
 }
 
-Json support_json(const Support& support) {
-  Json json = written(support);
+// What the assessment adds is never read back, since it follows from the counts.
+Json support_json(const Support& support, const Assessment& assessment) {
+  Json json = Json::object();
+  json["state"] = name_of(assessment.state);
+  json["known"] = assessment.known;
+  json["words"] = assessment.words;
+  json["claimed"] = support.counts.claimed();
+  json["proved"] = support.counts.proved();
+  Record record = Record::writing(json);
+  fields(record, const_cast<Support&>(support));
+  for (size_t i = 0; i < assessment.caveats.size(); ++i)
+    json["setbacks"][i]["where"] = assessment.caveats[i].where(support);
   Json& features = json["features"] = Json::object();
-  for (const auto& [feature, counts] : support.by_feature) features[feature] = counts_json(counts, false);
+  for (const auto& [feature, state] : assessment.features) {
+    (features[feature] = counts_json(counts_of(support, feature), false))["state"] = name_of(state);
+  }
   return json;
 }
 
@@ -145,7 +160,7 @@ void write_backends(Json& json, const Report& report) {
     json["summary"][backend.label] = written(backend.summary);
     json["suites"][backend.label] = written(backend.by_suite);
     Json& support = json["support"][backend.label] = Json::object();
-    for (const auto& [op, entry] : backend.support) support[op] = support_json(entry);
+    for (const auto& [op, entry] : backend.support) support[op] = support_json(entry, assess(report, op, entry));
   }
 }
 

@@ -13,12 +13,12 @@ bool is_listed(const Tensor& constant) {
   return !is_float(constant.dtype()) && constant.size() <= most_listed_elements;
 }
 
+}  // namespace
+
 std::string describe_constant(const Tensor& value) {
   if (!is_listed(value)) return text("const {}", value.type());
   return text("const {}={}", value.type(), value.integers());
 }
-
-}  // namespace
 
 std::string describe_model(const Model& model) {
   if (model.nodes.size() > most_nodes) return text("a graph of {} nodes", model.nodes.size());

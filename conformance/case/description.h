@@ -6,6 +6,9 @@
 
 namespace assay {
 
+// "const f32[1,2]", or for a few integers "const i64[2]=[0,1]".
+std::string describe_constant(const Tensor& value);
+
 // A small model on one line: "Conv(x0 f32[1,1,3], const f32[1,1,2]) strides=[2]; Relu(#1)". Of a larger one, its size.
 std::string describe_model(const Model& model);
 

@@ -7,6 +7,7 @@
 #include "conformance/command/progress.h"
 #include "conformance/command/selection.h"
 #include "conformance/command/summary.h"
+#include "conformance/command/support_table.h"
 #include "conformance/command/terminal.h"
 #include "conformance/runner/recorder.h"
 
@@ -43,32 +44,6 @@ void run_cases(const CheckOptions& options, CasePlan& plan, Runner& runner, Reco
   remarks = watch.remarks();
 }
 
-reports::Counts valid_cases_of(const reports::BackendReport& backend) {
-  reports::Counts valid;
-  for (const auto& [suite, counts] : backend.by_suite) {
-    if (suite == reports::invalid_suite) continue;
-    for (const reports::Status status : reports::all_statuses) valid.add(status, counts[status]);
-  }
-  return valid;
-}
-
-ExitStatus conclude(const reports::Report& report) {
-  if (!report.complete) {
-    note("interrupted; the report is partial, and --resume completes it");
-    return ExitStatus::incomplete;
-  }
-  bool failed = !report.mended.empty() || !std::ranges::all_of(report.findings, &reports::Finding::known);
-  for (const reports::BackendReport& backend : report.backends) {
-    const reports::Counts counts = valid_cases_of(backend);
-    if (counts.total() == 0 ||
-        counts[reports::Status::pass] + counts[reports::Status::convention] + counts.failures() > 0)
-      continue;
-    note(text("{} passed no valid case; results.jsonl has the reasons", backend.label));
-    failed = true;
-  }
-  return failed ? ExitStatus::failed : ExitStatus::clean;
-}
-
 KnownEntries load_known(const CheckOptions& options) {
   KnownEntries entries = options.no_shipped_known ? KnownEntries() : load_known_file(shipped_known_file());
   for (const std::filesystem::path& file : options.known)
@@ -100,14 +75,15 @@ ExitStatus check(const CheckOptions& options) {
   recorder.finish(!is_interrupted());
 
   const reports::Report& report = recorder.report();
-  say_summary(report, setup.out);
+  (options.shows_support ? say_support : say_operators)(report);
+  say_findings(report, setup.out);
   digest.say_all();
   if (!remarks.empty()) say("\n" + join(remarks, "\n"));
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   const auto known_count = std::ranges::count_if(report.findings, &reports::Finding::known);
   say(text("\n{} finding{}{} in {} cases, seed {}, {:.1f} s. Report: {}", report.findings.size(),
            report.findings.size() == 1 ? "" : "s", known_count > 0 ? text(", {} known,", known_count) : "",
-           report.backends.front().summary.total(), report.seed, seconds, (setup.out / "report.json").string()));
+           report.backends.front().summary.total(), report.seed, seconds, (setup.out / page_file).string()));
   return conclude(report);
 }
 
@@ -122,6 +98,12 @@ ExitStatus check_command(const CheckOptions& options) {
     note("interrupted before the first case");
     return ExitStatus::incomplete;
   }
+}
+
+ExitStatus support_command(CheckOptions options) {
+  if (options.paths.empty() && options.suites.empty()) options.suites = {"layer", "golden"};
+  options.shows_support = true;
+  return check_command(options);
 }
 
 }  // namespace assay

@@ -31,8 +31,11 @@ struct CheckOptions {
   bool resume = false;
   InputChoices inputs;
   LayerOptions layer;
+  bool shows_support = false;
 };
 
 ExitStatus check_command(const CheckOptions& options);
+// The same, but by default only with the suites that show support, and it prints the matrix.
+ExitStatus support_command(CheckOptions options);
 
 }  // namespace assay

@@ -6,6 +6,7 @@
 #include "conformance/command/check.h"
 #include "conformance/command/known.h"
 #include "conformance/command/list.h"
+#include "conformance/command/report.h"
 #include "conformance/command/run.h"
 #include "conformance/command/terminal.h"
 #include "engine/base/limits.h"
@@ -123,6 +124,39 @@ void add_check(CLI::App& app, CheckOptions& options, ExitStatus& status) {
   command.callback([&] { status = check_command(options); });
 }
 
+void add_support(CLI::App& app, CheckOptions& options, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("support", "Measure what each backend supports, by operator and feature");
+  add_check_options(command, options);
+  add_layer_options(command, options.layer);
+  command.footer(
+      "It is `assay check` with the suites layer and golden. Up to three operators are shown feature by feature.\n\n"
+      "Example:\n  assay support --backend onnxruntime --backend onednn --op LSTM");
+  command.callback([&] { status = support_command(options); });
+}
+
+void add_report(CLI::App& app, ReportOptions& options, ExitStatus& status) {
+  CLI::App& report = *app.add_subcommand("report", "Merge, compare or show saved reports")->require_subcommand(1);
+
+  CLI::App& merge = *report.add_subcommand("merge", "Make one report of the shards of a run");
+  merge.add_option("DIR", options.shards, "The --out of each shard")->required()->type_name("");
+  merge.add_option("--out", options.out, "Where the report goes")->required()->type_name("DIR");
+  merge.footer("Its exit status is that which the whole run would have had.");
+  merge.callback([&] { status = merge_command(options); });
+
+  CLI::App& diff = *report.add_subcommand("diff", "List new and mended findings, and support gained and lost");
+  diff.add_option("OLD", options.baseline, "A report's folder, or its report.json")->required()->type_name("");
+  diff.add_option("NEW", options.report, "Another")->required()->type_name("");
+  diff.add_flag("--markdown", options.markdown, "For a comment or a job summary");
+  diff.footer("Exit status: 0 no regression, 1 a new finding or lost support, 2 bad input, 3 NEW is incomplete.");
+  diff.callback([&] { status = diff_command(options); });
+
+  CLI::App& show = *report.add_subcommand("show", "Print a report's support matrix and findings");
+  show.add_option("DIR", options.report, "The report's folder (default assay-out)")->type_name("");
+  add_repeatable(show, "--op", options.ops, "NAME", "Only this operator; up to three are shown feature by feature")
+      ->delimiter(',');
+  show.callback([&] { status = show_command(options); });
+}
+
 void add_run(CLI::App& app, RunOptions& options, ExitStatus& status) {
   CLI::App& command = *app.add_subcommand("run", "Run a model on the engine: outputs, profile, DOT");
   command.add_option("MODEL", options.model, "An ONNX model")->required()->type_name("");
@@ -201,7 +235,10 @@ ExitStatus dispatch(int argc, char** argv) {
   KnownOptions known;
   AuditOptions audit{.jobs = available_cores()};
   Strings topics;
+  ReportOptions report;
   add_check(app, check, status);
+  add_support(app, check, status);
+  add_report(app, report, status);
   add_run(app, run, status);
   add_known(app, known, status);
   add_audit(app, audit, status);

@@ -2,11 +2,16 @@
 
 #include <filesystem>
 
+#include "conformance/command/exit_status.h"
 #include "reports/report.h"
 
 namespace assay {
 
-// Prints a table by operator, the findings with their replay commands, and the totals. `out` holds the report.
-void say_summary(const reports::Report& report, const std::filesystem::path& out);
+// Prints how many cases of each operator and suite passed.
+void say_operators(const reports::Report& report);
+// Prints the findings with their replay commands, and the totals. `out` holds the report.
+void say_findings(const reports::Report& report, const std::filesystem::path& out);
+// Gives the reason on standard error where no finding does.
+ExitStatus conclude(const reports::Report& report);
 
 }  // namespace assay

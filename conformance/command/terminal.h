@@ -15,7 +15,4 @@ void note(std::string_view line);
 using Row = std::vector<std::string>;
 void say_table(const std::vector<Row>& rows, std::string_view alignment = "l");
 
-// As one word of a shell command.
-std::string shell_word(std::string_view word);
-
 }  // namespace assay

@@ -1,4 +1,5 @@
 #include "conformance/findings/triage.h"
+#include "conformance/findings/illustration.h"
 
 #include <algorithm>
 
@@ -234,6 +235,8 @@ class Inquiry {
     finding.detail = trial.verdict.detail;
     finding.smallest = describe_model(model);
     finding.values = describe_values(model, repro.data.at(trial.set).inputs);
+    finding.diagram = diagram_of(model);
+    finding.differences = differences_of(judge, trial);
     for (Suspect& other : suspects_) {
       if (&other == &suspect_) continue;
       finding.elsewhere[other.label()] = verdict_words(try_case(judge, other.bench().target()).verdict);

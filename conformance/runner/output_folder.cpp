@@ -7,18 +7,27 @@
 
 #include "conformance/case/case_folder.h"
 #include "engine/base/file.h"
+#include "reports/html.h"
 #include "reports/json.h"
+#include "reports/junit.h"
+#include "reports/markdown.h"
 
 namespace assay {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view findings_folder = "findings";
-constexpr std::string_view report_file = "report.json";
-constexpr std::string_view results_file = "results.jsonl";
+struct Page {
+  std::string_view file;
+  std::string (*make)(const reports::Report& report, std::string_view folder);
+};
 // They are written when a run ends, so those of an earlier one must go when it starts.
-constexpr std::array<std::string_view, 3> page_files{"report.html", "report.md", "junit.xml"};
+constexpr std::array<Page, 4> pages{{
+    {page_file, reports::to_html},
+    {"report.md", reports::to_markdown},
+    {"support.md", [](const reports::Report& report, std::string_view) { return reports::support_markdown(report); }},
+    {"junit.xml", reports::to_junit},
+}};
 
 bool has_content(const fs::path& file) { return fs::is_regular_file(file) && !fs::is_empty(file); }
 
@@ -60,8 +69,8 @@ std::optional<reports::Report> OutputFolder::earlier_report() const {
     throw refuse(error.what());
   }
   if (has_content(results_path())) throw refuse(results_path().string());
-  for (const std::string_view page : page_files) {
-    if (has_content(path_ / page)) throw refuse((path_ / page).string());
+  for (const Page& page : pages) {
+    if (has_content(path_ / page.file)) throw refuse((path_ / page.file).string());
   }
   return std::nullopt;
 }
@@ -77,7 +86,7 @@ void OutputFolder::start_afresh(const std::optional<reports::Report>& earlier) {
 }
 
 void OutputFolder::continue_after(int64_t result_bytes) {
-  for (const std::string_view page : page_files) fs::remove(path_ / page);
+  for (const Page& page : pages) fs::remove(path_ / page.file);
   if (fs::is_regular_file(results_path())) fs::resize_file(results_path(), result_bytes);
   results_.open(results_path(), std::ios::binary | std::ios::app);
   check_results();
@@ -86,6 +95,11 @@ void OutputFolder::continue_after(int64_t result_bytes) {
 void OutputFolder::append(const std::vector<reports::Result>& results) {
   for (const reports::Result& result : results) results_ << reports::to_json_line(result);
   results_.flush();
+  check_results();
+}
+
+void OutputFolder::append_line(std::string_view line) {
+  results_ << line << '\n';
   check_results();
 }
 
@@ -100,11 +114,24 @@ std::string OutputFolder::save_repro(std::string_view finding_id, const Case& re
   return relative.string();
 }
 
+void OutputFolder::copy_repro(const fs::path& other_run, const fs::path& repro) const {
+  fs::create_directories(path_ / repro);
+  fs::copy(other_run / repro, path_ / repro,
+           fs::copy_options::recursive | fs::copy_options::overwrite_existing | fs::copy_options::skip_symlinks);
+}
+
 void OutputFolder::save_progress(const reports::Report& report) const {
   write_file(path_ / report_file, reports::to_json(report));
 }
 
-void OutputFolder::write(const reports::Report& report) { save_progress(report); }
+void OutputFolder::write(const reports::Report& report) {
+  if (report.complete) {
+    results_.flush();
+    check_results();
+  }
+  save_progress(report);
+  for (const Page& page : pages) write_file(path_ / page.file, page.make(report, path_.string()));
+}
 
 fs::path folder_that_spares(fs::path out, const std::vector<fs::path>& files) {
   const auto is_at_risk = [&](const fs::path& file) {

@@ -9,6 +9,11 @@
 
 namespace assay {
 
+inline constexpr std::string_view findings_folder = "findings";
+inline constexpr std::string_view report_file = "report.json";
+inline constexpr std::string_view results_file = "results.jsonl";
+inline constexpr std::string_view page_file = "report.html";
+
 // The folder of --out, held by one run at a time. Only what an earlier run wrote there is ever removed.
 // A write that fails throws std::system_error.
 class OutputFolder {
@@ -25,10 +30,14 @@ class OutputFolder {
 
   // Those of one case.
   void append(const std::vector<reports::Result>& results);
+  // Another run's, as it is.
+  void append_line(std::string_view line);
   // Returns its folder, relative to the report.
   std::string save_repro(std::string_view finding_id, const Case& repro) const;
+  void copy_repro(const std::filesystem::path& other_run, const std::filesystem::path& repro) const;
   // Only report.json, from which a run is resumed.
   void save_progress(const reports::Report& report) const;
+  // In every format.
   void write(const reports::Report& report);
 
  private:

@@ -36,6 +36,7 @@ endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/assay DESTINATION share PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY backends/plugin/example/ DESTINATION share/assay/examples/plugin)
 install(DIRECTORY backends/opencl/examples/ DESTINATION share/assay/examples/custom-layers)
+install(DIRECTORY reports/schemas DESTINATION share/assay)
 install(FILES README.md DESTINATION share/doc/assay)
 install(DIRECTORY docs DESTINATION share/doc/assay PATTERN __pycache__ EXCLUDE)
 

@@ -26,6 +26,22 @@ function(assay_library name)
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${include_root}>)
 endfunction()
 
+# assay_embed(TARGET HEADER h FUNCTION f [LINE_MARKS] GLOB pattern...) defines `std::string_view f(std::string_view)`,
+# which the header declares, to give the text of each file by its name. LINE_MARKS puts a #line before each.
+function(assay_embed target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg LINE_MARKS "HEADER;FUNCTION" GLOB)
+  file(GLOB files CONFIGURE_DEPENDS ${arg_GLOB})
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Embed.cmake)
+  add_custom_command(
+    OUTPUT embedded.cpp
+    COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" -DHEADER=${arg_HEADER} -DFUNCTION=${arg_FUNCTION}
+      -DLINE_MARKS=${arg_LINE_MARKS} -DOUTPUT=embedded.cpp -P ${script}
+    DEPENDS ${files} ${script}
+    COMMENT "Embedding the files of ${target}"
+    VERBATIM)
+  target_sources(${target} PRIVATE embedded.cpp)
+endfunction()
+
 # assay_tests(NAME LIBRARY...) builds tests/*_test.cpp into one program and gives ctest each of its tests.
 function(assay_tests name)
   file(GLOB sources CONFIGURE_DEPENDS tests/*_test.cpp)

@@ -6,7 +6,8 @@ assay_packages=(
   libcli11-dev libfmt-dev libonnx-dev libprotobuf-dev libpugixml-dev librapidcheck-dev nlohmann-json3-dev
   libdnnl-dev ocl-icd-opencl-dev opencl-c-headers opencl-clhpp-headers pocl-opencl-icd oclgrind
 )
-test_packages=("${assay_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev libclblast-dev libonnx-testdata python3-venv make dpkg-dev file)
+test_packages=("${assay_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev libclblast-dev libonnx-testdata python3-venv make dpkg-dev file
+  chromium-headless-shell fonts-dejavu-core)
 # shellcheck disable=SC2034 # Read by scripts/lint.
 lint_packages=("${test_packages[@]}" git clang-format-19 clang-tidy-19 shellcheck)
 # shellcheck disable=SC2034 # Read by scripts/fuzz and scripts/sanitize.

@@ -40,7 +40,7 @@ std::string line_mark(std::string_view file);
 std::string source_of(const Program& program);
 std::string build_options(const Program& program, const DeviceTraits& device);
 
-// A file in kernels/ or examples/, behind a #line that names it. Embed.cmake writes the definition.
+// A file in kernels/ or examples/, behind a #line that names it. assay_embed() writes the definition.
 std::string_view embedded_source(std::string_view file);
 
 }  // namespace assay::opencl

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "reports/report.h"
+
+// What the counts of a Support amount to.
+namespace assay::reports {
+
+enum class State { verified, partial, wrong, refused, untested };
+inline constexpr std::array all_states{State::verified, State::partial, State::wrong, State::refused, State::untested};
+std::string_view name_of(State state);
+
+// Where a setback lies. Every one of its cases has one of these values of one feature, which is too regular for chance.
+struct Caveat {
+  const Setback* setback = nullptr;
+  std::string name;  // Empty if no one feature accounts for it.
+  std::vector<std::string> values;
+  bool is_total = false;  // No case with such a value was right.
+  bool known = false;
+
+  bool is_refusal() const { return !setback->why.empty(); }
+  // As feature_words() puts it. Empty if it has no name.
+  std::string where(const Support& support) const;
+};
+
+struct Assessment {
+  State state = State::untested;
+  bool known = false;  // It is wrong, but only by known failures.
+  std::string words;   // "except direction=reverse (wrong); f64 (refused)". Empty if it is verified.
+  std::vector<Caveat> caveats;
+  std::map<std::string, State> features;
+
+  // The name of its state, or of a feature's; but "known" for what is wrong by known failures alone.
+  std::string_view label(State of) const { return known && of == State::wrong ? "known" : name_of(of); }
+  std::string_view label() const { return label(state); }
+};
+
+// The result points into `support`.
+Assessment assess(const Report& report, const std::string& op, const Support& support);
+
+// All zero for a feature that no case had.
+Counts counts_of(const Support& support, const std::string& feature);
+
+// Values of one feature, in short: "f64, integers", "B given" or "mode=reflect|wrap".
+std::string feature_words(const Support& support, const std::string& name, const std::set<std::string>& values);
+
+}  // namespace assay::reports

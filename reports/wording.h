@@ -1,0 +1,43 @@
+#pragma once
+
+#include "reports/report.h"
+
+// The phrases that the terminal and every format share.
+namespace assay::reports {
+
+// "1,200"
+std::string grouped(int64_t number);
+// "1 case", "1,200 cases"
+std::string counted(int64_t number, std::string_view noun);
+// As one word of a shell command.
+std::string shell_word(std::string_view word);
+// Valid UTF-8, with a mark in the place of each control character but line ends and tabs, and of what XML forbids.
+// Longer text is cut at about `longest` bytes.
+std::string readable(std::string_view words, size_t longest = 4000);
+
+// "onednn 2.6.3"
+std::string name_and_version(const BackendReport& backend);
+// The command that made the report.
+std::string command_line(const Report& report);
+
+// "LSTM on mine 0.3: wrong value"
+std::string headline(const Report& report, const Finding& finding);
+// "FAIL", "CRASH", "TIMEOUT" or "KNOWN"
+std::string badge(const Finding& finding);
+// `folder` holds the report, as seen from where the command is to be run.
+std::string replay_command(const Report& report, const Finding& finding, std::string_view folder);
+
+// What is known of a finding, such as {"passes if", "direction=forward"}. None is empty.
+struct Fact {
+  std::string name;
+  std::string text;
+};
+std::vector<Fact> facts_of(const Report& report, const Finding& finding, std::string_view folder);
+// The badge, the headline and the facts as aligned lines. A known failure's first fact is why it is known.
+std::string describe(const Report& report, const Finding& finding, std::string_view folder,
+                     size_t most_facts = SIZE_MAX);
+
+// New ones first, each group in the report's order.
+std::vector<const Finding*> by_urgency(const Report& report);
+
+}  // namespace assay::reports
