@@ -43,6 +43,7 @@ std::vector<Case> Bench::find_earlier_cases(const Judge& judge, const reports::V
     }
   }
   std::vector<Case> cases;
+  cases.reserve(kept.size());
   for (const Ticket& ticket : kept) cases.push_back(ticket.open()->judged());
   return cases;
 }

@@ -1,5 +1,7 @@
 #include "conformance/findings/suspect.h"
 
+#include <algorithm>
+
 #include "conformance/findings/trigger.h"
 
 namespace assay {

@@ -22,9 +22,10 @@ using reports::Verdict;
 using shrink::fail_alike;
 using shrink::Shrinker;
 
-// Each test of a crash, a hang or a worker's memory costs a new worker. A finding with this many cases has shown what
-// it is, and takes further ones by their traits alone.
+// To test a crash, a hang or a worker's memory costs a new worker, and to test a large case costs as much as hundreds
+// of small ones. A finding with this many cases has shown what it is, and takes such ones by their traits alone.
 constexpr int64_t cases_before_trust = 6;
+constexpr int64_t most_cheap_elements = 4096;
 
 // A user's kernel may count on shapes that no validator knows of.
 bool can_shrink(const Judge& judge) {
@@ -193,7 +194,8 @@ class Inquiry {
         return false;
       }
       if (!traits) traits = shrink::traits_of(shrinker.smallest());
-      const bool is_trusted = finding.status != Status::fail && finding.cases >= cases_before_trust;
+      const bool is_dear = finding.status != Status::fail || traits->at(shrink::elements_trait) > most_cheap_elements;
+      const bool is_trusted = is_dear && finding.cases >= cases_before_trust && !finding.known;
       return holds_for(trigger, *traits) &&
              (is_trusted || shrinker.still_fails(with_only(trigger, shrinker.smallest())));
     };

@@ -1,5 +1,6 @@
 #include "conformance/runner/resume.h"
 
+#include <algorithm>
 #include <fstream>
 
 #include "reports/json.h"

@@ -10,7 +10,7 @@ namespace {
 constexpr double plain_step = 0.125;
 constexpr double highest_plain = 16;
 
-bool is_plain(double value) { return value > 0 && value <= highest_plain && std::fmod(value, plain_step) == 0; }
+bool is_plain(double value) { return value > 0 && value <= highest_plain && std::trunc(value / plain_step) == value / plain_step; }
 
 // The first of these that holds for a number is its class.
 struct ValueClass {
@@ -132,10 +132,19 @@ double rounded(double value, int digits) { return std::strtod(text("{:.{}g}", va
 Variations value_variations(const Specimen& specimen) {
   Variations all;
   const std::vector<size_t> data = leaves_of(specimen, false);
-  if (holds_any(specimen, data, is_unusual)) add_plain_steps(all, data);
+  // One pass, since every failing case comes through here.
+  std::array<bool, value_classes.size()> is_present{};
+  bool has_unusual = false;
+  holds_any(specimen, data, [&](double value, DType dtype) {
+    if (is_plain(value)) return false;
+    has_unusual = true;
+    if (const ValueClass* kind = class_of(value, dtype)) is_present[kind - value_classes.data()] = true;
+    return false;
+  });
+  if (has_unusual) add_plain_steps(all, data);
   for (const ValueClass& kind : value_classes) {
     const auto is_member = [&kind](double value, DType dtype) { return class_of(value, dtype) == &kind; };
-    if (!holds_any(specimen, data, is_member)) continue;
+    if (!is_present[&kind - value_classes.data()]) continue;
     all.push_back({{text("{} values", kind.name), kind.is_decisive},
                    text("no value is {}", kind.name),
                    rewrite(data, [&kind, is_member](const Element& e) {
