@@ -10,7 +10,9 @@ namespace {
 constexpr double plain_step = 0.125;
 constexpr double highest_plain = 16;
 
-bool is_plain(double value) { return value > 0 && value <= highest_plain && std::trunc(value / plain_step) == value / plain_step; }
+bool is_plain(double value) {
+  return value > 0 && value <= highest_plain && std::trunc(value / plain_step) == value / plain_step;
+}
 
 // The first of these that holds for a number is its class.
 struct ValueClass {

@@ -25,11 +25,10 @@ class Assay:
     def results(self, out="assay-out"):
         return [json.loads(line) for line in (self.folder / out / "results.jsonl").read_text().splitlines()]
 
-    def faulty(self, faults, *arguments, backend="", version="1.0", status=0):
-        """Checks faulty_backend.py with these faults."""
-        spec = f"python:{Path(__file__).parent / 'faulty_backend.py'},name=faulty{backend}"
-        environment = {**os.environ, "FAULTS": faults, "FAULTY_VERSION": version, "PYTHONDONTWRITEBYTECODE": "1"}
-        return self("check", "--backend", spec, "--jobs", 1, *arguments, status=status, env=environment)
+    def faulty(self, fault, *arguments, backend="", status=0):
+        """Checks a worker that has this one of the audit's faults."""
+        spec = f"exec:'{self.bin / 'assay'}' audit --serve {fault},name=faulty{backend}"
+        return self("check", "--backend", spec, "--jobs", 1, *arguments, status=status)
 
     def planted(self, fault):
         return f"exec:'{self.bin / 'planted-worker'}' {fault}"

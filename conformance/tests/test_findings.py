@@ -8,8 +8,8 @@ import onnx.parser
 LAYERS = ["--suite", "layer", "--dtype", "f32"]
 
 
-def findings_of(assay, faults, *options, backend=""):
-    assay.faulty(faults, *options, backend=backend, status=1)
+def findings_of(assay, fault, *options, backend=""):
+    assay.faulty(fault, *options, backend=backend, status=1)
     return assay.report()["findings"]
 
 
@@ -17,8 +17,9 @@ def test_two_faults_in_one_operator_are_two_findings_on_every_seed(assay):
     options = ["--op", "HardSigmoid", "--dtype", "f32", "--suite", "layer,graph", "--cases", 25]
     ids = []
     for seed in (0, 1):
-        findings = findings_of(assay, "alpha beta", *options, "--backend", "reference", "--seed", seed)
-        findings = [finding for finding in findings if "HardSigmoid" in finding["ops"]]
+        findings = findings_of(
+            assay, "two-ignored/HardSigmoid/alpha+beta", *options, "--backend", "reference", "--seed", seed
+        )
         assert sorted(finding["trigger"] for finding in findings) == ["alpha is given", "beta is given"]
         for finding in findings:
             name = finding["trigger"].split()[0]
@@ -33,53 +34,85 @@ def test_two_faults_in_one_operator_are_two_findings_on_every_seed(assay):
 
 
 def test_a_crash_is_shrunk(assay):
-    [finding] = findings_of(assay, "crash", *LAYERS, "--op", "Softmax", "--cases", 8)
+    [finding] = findings_of(assay, "crash-optional-operand/Gemm/without-C", *LAYERS, "--op", "Gemm", "--cases", 12)
     assert finding["status"] == "crash"
-    assert finding["smallest"] == "Softmax(input f32[1]) axis=0"
+    assert finding["smallest"] == "Gemm(A f32[1,1], B f32[1,1])"
 
 
 def test_a_failure_that_needs_an_earlier_case_is_saved_with_it(assay):
     for index, alpha in enumerate((0.5, 3.0, 2.0)):
         extent = 5 if index == 1 else 40
-        graph = f"g (float[{extent}] x) => (float[{extent}] y) {{ y = Elu<alpha = {alpha}>(x) }}"
+        graph = f"g (float[{extent}] x) => (float[{extent}] y) {{ y = LeakyRelu<alpha = {alpha}>(x) }}"
         (assay.folder / f"cases/{index}").mkdir(parents=True)
         model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["" : 17]>' + graph)
         onnx.save(model, assay.folder / f"cases/{index}/model.onnx")
-    [finding] = findings_of(assay, "cache", "cases")
+    [finding] = findings_of(assay, "cache-key-incomplete/LeakyRelu", "cases")
     assert finding["trigger"] == "an earlier case in the same worker"
     repro = assay.folder / "assay-out" / finding["repro"]
     [earlier] = repro.glob("earlier_case_*/model.onnx")
     assert earlier.read_bytes() == (assay.folder / "cases/0/model.onnx").read_bytes()
-    assay.faulty("cache", repro, status=1)
+    assay.faulty("cache-key-incomplete/LeakyRelu", repro, status=1)
 
 
 def test_a_model_that_is_wrong_only_as_a_whole_is_cut_to_the_wrong_subgraph(assay):
     model = onnx.parser.parse_model(
-        """<ir_version: 8, opset_import: ["" : 17]> g (float[4, 30] x) => (float[4, 30] y) {
+        """<ir_version: 8, opset_import: ["" : 17]> g (float[2, 3, 30] x) => (float[2, 3, 32] y)
+          <int64[6] pads = {0, 0, 2, 0, 0, 2}> {
           a = Tanh(x)
           b = Add(a, x)
-          c = Neg(b)
-          d = Relu(c)
-          e = Mul(d, a)
+          c = Pad(b, pads)
+          d = AveragePool<kernel_shape = [3]>(c)
+          e = Mul(d, d)
           y = Sigmoid(e)
         }"""
     )
     onnx.save(model, assay.folder / "m.onnx")
-    [finding] = findings_of(assay, "fusion", "m.onnx")
+    [finding] = findings_of(assay, "pad-pool-fusion/AveragePool", "m.onnx")
     assert [result["status"] for result in assay.results()] == ["pass"] * 6 + ["fail"]
-    assert finding["smallest"] == "Neg(b f32[1]); Relu(#1)"
+    assert finding["ops"] == ["AveragePool", "Pad"]
+    assert finding["smallest"].startswith("Pad(b f32[1,1,1], ")
 
 
-def test_a_lower_precision_is_named_and_can_be_declared(assay):
-    for name in ("tf32", "f16"):
-        options = [*LAYERS, "--op", "MatMul", "--cases", 15]
-        [finding] = findings_of(assay, name, *options)
-        assert f"add precision={name} to --backend" in finding["notes"][0]
-        assay.faulty(name, *options, backend=f",precision={name}")
-        assert {result["status"] for result in assay.results()} == {"pass"}
+def test_tf32_is_named_and_can_be_declared(assay):
+    options = [*LAYERS, "--op", "MatMul", "--cases", 15]
+    [finding] = findings_of(assay, "tf32-operands/MatMul", *options)
+    assert "add precision=tf32 to --backend" in finding["notes"][0]
+    assay.faulty("tf32-operands/MatMul", *options, backend=",precision=tf32")
+    assert {result["status"] for result in assay.results()} == {"pass"}
+
+
+F16_BACKEND = """
+from numpy import float16, float32
+
+class Product:
+    def run(self, inputs):
+        a, b = (values.astype(float16).astype(float32) for values in inputs)
+        return [(a @ b).astype(float16).astype(float32)]
+
+def prepare(model, device):
+    return Product()
+"""
+
+
+def test_f16_is_named_and_can_be_declared(assay):
+    (assay.folder / "half.py").write_text(F16_BACKEND)
+    graph = "g (float[4, 9] a, float[9, 5] b) => (float[4, 5] y) { y = MatMul(a, b) }"
+    onnx.save(onnx.parser.parse_model('<ir_version: 8, opset_import: ["" : 17]>' + graph), assay.folder / "m.onnx")
+    assert "add precision=f16" in assay("check", "m.onnx", "--backend", "python:half.py", status=1).stdout
+    assay("check", "m.onnx", "--backend", "python:half.py,precision=f16")
+    assert [result["status"] for result in assay.results()] == ["pass"]
 
 
 def test_a_declared_precision_excuses_no_other_fault(assay):
-    findings_of(assay, "alpha", *LAYERS, "--op", "HardSigmoid", "--cases", 10, backend=",precision=bf16")
-    findings_of(assay, "tf32", *LAYERS, "--op", "Tanh", "--cases", 3, backend=",precision=tf32")
+    findings_of(
+        assay,
+        "attribute-ignored/HardSigmoid/alpha",
+        *LAYERS,
+        "--op",
+        "HardSigmoid",
+        "--cases",
+        10,
+        backend=",precision=bf16",
+    )
+    findings_of(assay, "activation-coarse/Tanh", *LAYERS, "--op", "Tanh", "--cases", 5, backend=",precision=tf32")
     assert "expected f32, tf32" in assay("check", "--backend", "reference,precision=f8", status=2).stderr

@@ -8,6 +8,9 @@ import onnx
 import pytest
 
 OPTIONS = ["--op", "HardSigmoid", "--dtype", "f32", "--suite", "layer", "--cases", 20]
+ALPHA = "attribute-ignored/HardSigmoid/alpha"
+BOTH = "two-ignored/HardSigmoid/alpha+beta"
+ELSEWHERE = "attribute-ignored/Elu/alpha"
 KNOWN = [*OPTIONS, "--known", "known.json"]
 
 
@@ -16,27 +19,30 @@ def entries(assay):
 
 
 def test_a_known_failure_from_its_listing_to_its_mending(assay):
-    assay.faulty("alpha", *OPTIONS, status=1)
+    assay.faulty(ALPHA, *OPTIONS, status=1)
     [finding] = assay.report()["findings"]
     assert "--because" in assay("known", "known.json", status=2).stderr
     assay("known", "known.json", "--because", "Reported upstream")
     [entry] = entries(assay)
-    assert (entry["id"], entry["version"]) == (finding["id"], "1.0")
+    assert (entry["id"], entry["version"]) == (finding["id"], assay.report()["backends"]["faulty"]["version"])
     shutil.rmtree(assay.folder / "assay-out")
 
-    assert "Reported upstream" in assay.faulty("alpha", *KNOWN, "--seed", 5).stdout
+    assert "Reported upstream" in assay.faulty(ALPHA, *KNOWN, "--seed", 5).stdout
     assert [(found["id"], found["known"]) for found in assay.report()["findings"]] == [(entry["id"], True)]
     assert all(result["known"] == (result["status"] == "fail") for result in assay.results())
 
-    assay.faulty("alpha beta", *KNOWN, status=1)
+    assay.faulty(BOTH, *KNOWN, status=1)
     known = {found["trigger"]: found["known"] for found in assay.report()["findings"]}
     assert known == {"alpha is given": True, "beta is given": False}
 
-    assay.faulty("alpha", *KNOWN, version="1.1", status=1)
+    (assay.folder / "older.json").write_text(
+        json.dumps({"schema_version": 1, "known": [{**entry, "version": "0.0.*"}]})
+    )
+    assay.faulty(ALPHA, *OPTIONS, "--known", "older.json", status=1)
     assert not assay.report()["findings"][0]["known"]
 
-    assay.faulty("", "--op", "Abs", "--suite", "layer", "--cases", 1, "--known", "known.json")
-    assert f"MENDED  {entry['id']}" in assay.faulty("", *KNOWN, status=1).stdout
+    assay.faulty(ELSEWHERE, "--op", "Abs", "--suite", "layer", "--cases", 1, "--known", "known.json")
+    assert f"MENDED  {entry['id']}" in assay.faulty(ELSEWHERE, *KNOWN, status=1).stdout
     assert "removed" in assay("known", "known.json").stdout
     assert entries(assay) == []
 

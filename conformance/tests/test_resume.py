@@ -12,8 +12,8 @@ import pytest
 
 
 def options(assay, out):
-    backends = ["--backend", assay.planted("gate-order"), "--backend", "reference"]
-    return ["check", *backends, "--op", "LSTM,Relu,Abs", "--suite", "layer,invalid", "--cases", 30, "--out", out]
+    backends = ["--backend", assay.planted("tanh"), "--backend", "reference"]
+    return ["check", *backends, "--op", "Tanh,Relu,Abs", "--suite", "layer,invalid", "--cases", 24, "--out", out]
 
 
 def files(folder):
@@ -68,7 +68,7 @@ def test_a_run_killed_at_random_points_gives_the_files_of_an_unbroken_one(assay)
 
 def test_a_run_on_a_full_disk_can_be_resumed(assay):
     assay(*options(assay, "unbroken"), status=1)
-    for most in (3000, 20_000, 50_000):
+    for most in (3000, 12_000, 30_000):
         done = assay(
             *options(assay, "in-pieces"),
             "--resume",
