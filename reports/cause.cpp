@@ -22,8 +22,9 @@ std::string setting_of(const std::string& trait) { return trait.substr(0, trait.
 std::string ignoring(const std::string& trait) { return "ignores " + setting_of(trait); }
 
 std::string symptom_of(Status status, const std::string& reason, const Trigger& trigger) {
-  // A setting that is misread changes the shape of some results, and only the values of others.
-  const bool is_misread = reason == name_of(Failure::shape) && !trigger.needs.empty();
+  // A setting that is misread changes the shape of some results, leaves others unwritten, and spoils the rest.
+  const bool is_misread =
+      (reason == name_of(Failure::shape) || reason == name_of(Failure::unwritten)) && !trigger.needs.empty();
   return std::string(name_of(status)) + ' ' + (is_misread ? std::string(name_of(Failure::value)) : reason);
 }
 

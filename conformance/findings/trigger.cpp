@@ -6,6 +6,7 @@
 #include "conformance/case/random.h"
 #include "conformance/findings/precision_note.h"
 #include "engine/model/onnx.h"
+#include "engine/ops/catalog.h"
 #include "reports/cause.h"
 
 namespace assay {
@@ -80,6 +81,27 @@ bool would_be_right(const shrink::Specimen& other, const Trial& failed) {
   }
 }
 
+// An attribute whose entries matter is needed, even where the model would be invalid without it.
+std::optional<std::string> optional_attribute_behind(const Trait& trait, const shrink::Specimen& specimen) {
+  for (const Model::Node& node : specimen.model.nodes) {
+    const Operator* plain = find_operator(node.domain, node.op_type);
+    for (const auto& attribute : node.attributes) {
+      const std::string name = text("{}.{}", node.op_type, attribute.first);
+      if (trait.name != name + std::string(entry_suffix) || plain == nullptr) continue;
+      if (!plain->attributes().contains(attribute.first)) return name;
+    }
+  }
+  return std::nullopt;
+}
+
+int64_t longest_output_axis(const Graph& graph) {
+  int64_t longest = 1;
+  for (const LayerId id : graph.outputs()) {
+    for (const int64_t extent : graph.type(graph.layer(id).source(0)).shape) longest = std::max(longest, extent);
+  }
+  return longest;
+}
+
 void name_conventions(Strings& notes, const Judge& judge, const Trial& failed) {
   if (!failed.verdict.failed_with(Failure::value)) return;
   const ConventionSet consulted = expect(*judge.graph(failed.set), judge.judged().data[failed.set].inputs).consulted;
@@ -103,6 +125,7 @@ void state_trigger(reports::Finding& finding, Shrinker& shrinker, const Judge& s
     } else {
       trigger.at_least[trait.name] = trait.amount;
     }
+    if (const auto attribute = optional_attribute_behind(trait, shrinker.smallest())) trigger.needs.insert(*attribute);
     if (trait.name.ends_with(']') || trait.name.ends_with(" extent")) extent *= trait.amount;
     if (std::string words = phrase(neighbour, neighbours); !words.empty()) phrases.push_back(std::move(words));
     finding.passes_if.push_back(unqualified(neighbour.variation.change, finding.ops));
@@ -112,6 +135,7 @@ void state_trigger(reports::Finding& finding, Shrinker& shrinker, const Judge& s
           unqualified(text("the outputs are those of the same model without {}", setting_of(trait.name)), finding.ops));
     }
   }
+  extent = std::max(extent, longest_output_axis(*smallest.graph()));
   const int64_t elements = shrink::largest_tensor(*smallest.graph());
   if (extent > shrink::most_incidental_extent || elements > shrink::most_incidental_elements) {
     trigger.needs.insert(size_need);

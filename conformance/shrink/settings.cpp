@@ -132,6 +132,26 @@ std::vector<Edit> list_halves(const Specimen& specimen, size_t node, bool keeps_
   return edits;
 }
 
+// Without its padding, a window may no longer fit into the image.
+std::vector<Edit> wider_images(const Specimen& specimen, size_t node) {
+  const Strings& inputs = specimen.model.nodes[node].inputs;
+  std::vector<Edit> edits;
+  for (const IntegerList& list : integer_lists(specimen)) {
+    if (list.kind != IntegerList::Kind::extents || inputs.empty() || specimen.leaves[list.owner].name != inputs[0])
+      continue;
+    for (const int64_t least : {2, 3, 5, 9}) {
+      Shape shape = list.read(specimen);
+      for (size_t axis = 2; axis < shape.size(); ++axis) shape[axis] = std::max(shape[axis], least);
+      if (shape == list.read(specimen) || !is_addressable(shape) || element_count(shape) > specimen.most_elements)
+        continue;
+      edits.emplace_back([=](Specimen& edited) {
+        if (list.length(edited) == shape.size()) list.write(edited, shape);
+      });
+    }
+  }
+  return edits;
+}
+
 Edit omit_attribute(size_t node, const std::string& name) {
   return [=](Specimen& specimen) {
     const AttributeValue value = specimen.model.nodes[node].attributes.extract(name).mapped();
@@ -140,6 +160,7 @@ Edit omit_attribute(size_t node, const std::string& name) {
     std::vector<Edit> remedies =
         is_count ? edits_that_follow(specimen, *number, 1) : list_halves(specimen, node, false);
     if (!is_count) std::ranges::move(axis_swaps(specimen), std::back_inserter(remedies));
+    if (name == "pads" || name == "auto_pad") remedies = wider_images(specimen, node);
     mend(specimen, remedies, true);
   };
 }

@@ -5,6 +5,7 @@
 
 #include "conformance/case/case_folder.h"
 #include "conformance/shrink/subgraph.h"
+#include "engine/model/export.h"
 
 namespace assay::shrink {
 namespace {
@@ -23,10 +24,27 @@ constexpr int64_t highest_size_cost = 12;
 // Past this, a graph has too many integers that must agree for any one of them to move.
 constexpr size_t most_nodes_to_vary = 12;
 
-constexpr size_t setting_kind_count = 7;
-constexpr std::array<VariationKind, 10> all_kinds{
-    output_variations, type_variations,  operand_variations, attribute_variations, binding_variations,
-    sign_variations,   value_variations, extent_variations,  rank_variations,      element_variations};
+// Older opsets have other names for the same settings, which would give one fault two findings.
+void upgrade(Specimen& specimen) {
+  Model model = export_graph(specimen.typed_graph());
+  std::erase_if(specimen.leaves, [](const Leaf& leaf) { return leaf.is_constant; });
+  for (const auto& [name, value] : model.initializers) specimen.leaves.push_back({name, {value}, true});
+  specimen.model = {
+      .opsets = model.opsets, .nodes = model.nodes, .metadata = specimen.model.metadata, .functions = model.functions};
+  for (const Model::Value& output : model.outputs) specimen.model.outputs.push_back({output.name});
+}
+
+Variations opset_variations(const Specimen& specimen) {
+  const auto opset = specimen.model.opsets.find(onnx_domain);
+  if (opset == specimen.model.opsets.end() || opset->second >= canonical_opset) return {};
+  return {{{text("an opset before {}", canonical_opset), true}, text("the opset is {}", canonical_opset), upgrade}};
+}
+
+constexpr size_t setting_kind_count = 8;
+constexpr std::array<VariationKind, 11> all_kinds{opset_variations,   output_variations,    type_variations,
+                                                  operand_variations, attribute_variations, binding_variations,
+                                                  sign_variations,    value_variations,     extent_variations,
+                                                  rank_variations,    element_variations};
 
 int64_t cost_of(const Specimen& specimen, const Verdict& verdict) {
   const int64_t for_size = std::min(highest_size_cost, 1 + specimen.leaf_elements() / elements_per_cost);
