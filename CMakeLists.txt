@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Assay VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ASSAY_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(ASSAY_UNITY "Compile each folder as one file: a faster first build, and slower later ones" ON)
 option(ASSAY_WERROR "Treat warnings as errors" OFF)
 option(ASSAY_ONEDNN "Build the onednn backend if oneDNN is found" ON)
 option(ASSAY_OPENCL "Build the opencl backend if OpenCL is found" ON)

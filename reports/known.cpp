@@ -15,7 +15,7 @@ using Json = nlohmann::ordered_json;
 using Strings = std::vector<std::string>;
 
 constexpr int known_schema_version = 1;
-constexpr int deepest_nesting = 16;
+constexpr int deepest_known_nesting = 16;
 
 std::string lowered(std::string word) {
   std::ranges::transform(word, word.begin(), [](unsigned char letter) { return std::tolower(letter); });
@@ -174,7 +174,7 @@ KnownFailure read_entry(const Json& json, size_t number) {
 
 Json parse(const std::string& text) {
   const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
-    if (depth > deepest_nesting) throw std::invalid_argument("it is nested too deeply");
+    if (depth > deepest_known_nesting) throw std::invalid_argument("it is nested too deeply");
     return true;
   };
   try {

@@ -4,15 +4,15 @@ namespace assay::ops {
 namespace {
 
 // In the order of Recurrence::Function.
-const std::vector<Schema>& schemas() {
+const std::vector<Schema>& gru_schemas() {
   static const std::vector<Schema> all{sequence_schema("GRU", "gru"), sequence_schema("RNN", "rnn")};
   return all;
 }
 
 }  // namespace
 
-std::vector<Recurrence> Recurrence::family() { return family_of<Recurrence>(schemas()); }
-const Schema& Recurrence::schema() const { return schemas()[static_cast<size_t>(function)]; }
+std::vector<Recurrence> Recurrence::family() { return family_of<Recurrence>(gru_schemas()); }
+const Schema& Recurrence::schema() const { return gru_schemas()[static_cast<size_t>(function)]; }
 
 void Recurrence::fields(Fields& f) {
   f("direction", direction, direction_names);

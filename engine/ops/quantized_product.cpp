@@ -24,7 +24,7 @@ Schema product(std::string_view name, std::string_view rule_prefix, std::vector<
 }
 
 // In the order of QuantizedProduct::Function.
-const std::vector<Schema>& schemas() {
+const std::vector<Schema>& quantized_product_schemas() {
   static const std::vector<Schema> all = [] {
     const Schema& conv = Conv{}.schema();
     const Schema& matmul = MatMul{}.schema();
@@ -109,8 +109,10 @@ Shape without_axis(Shape view, bool lacks_it, int64_t from_end) {
 
 }  // namespace
 
-std::vector<QuantizedProduct> QuantizedProduct::family() { return family_of<QuantizedProduct>(schemas()); }
-const Schema& QuantizedProduct::schema() const { return schemas()[static_cast<size_t>(function)]; }
+std::vector<QuantizedProduct> QuantizedProduct::family() {
+  return family_of<QuantizedProduct>(quantized_product_schemas());
+}
+const Schema& QuantizedProduct::schema() const { return quantized_product_schemas()[static_cast<size_t>(function)]; }
 QuantizedProduct::Ports QuantizedProduct::ports() const { return requantizes() ? linear_ports : integer_ports; }
 
 void QuantizedProduct::fields(Fields& f) {

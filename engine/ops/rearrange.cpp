@@ -9,22 +9,22 @@ namespace assay::ops {
 namespace {
 
 constexpr Rule repeats_length{"repeats_length", "repeats has one entry for each axis"};
-constexpr Rule block_positive{"block_positive", "blocksize is at least 1"};
-constexpr Rule block_divides{"block_divides", "The extents that are parted into blocks are multiples of them"};
+constexpr Rule blocksize_positive{"block_positive", "blocksize is at least 1"};
+constexpr Rule blocksize_divides{"block_divides", "The extents that are parted into blocks are multiples of them"};
 
-constexpr std::array<std::string_view, 2> mode_names{"DCR", "CRD"};
+constexpr std::array<std::string_view, 2> block_order_names{"DCR", "CRD"};
 
 Schema of_blocks(std::string_view name, std::string_view rule_prefix) {
   return {.name = name,
           .rule_prefix = rule_prefix,
           .inputs = {{"input", dtypes::all}},
           .outputs = {{"output"}},
-          .rules = {rules::rank, block_positive, block_divides, rules::size_overflow}};
+          .rules = {rules::rank, blocksize_positive, blocksize_divides, rules::size_overflow}};
 }
 
 Shape checked_image(const Shape& shape, Layout layout, int64_t block) {
   require_rank("input", shape, 4, 4);
-  require(block >= 1, block_positive, "blocksize is {}", block);
+  require(block >= 1, blocksize_positive, "blocksize is {}", block);
   return to_channels_first(shape, layout);
 }
 
@@ -109,14 +109,14 @@ const Schema& DepthToSpace::schema() const {
 
 void DepthToSpace::fields(Fields& f) {
   f(Fields::required("blocksize"), block);
-  f("mode", mode, mode_names);
+  f("mode", mode, block_order_names);
   f(Fields::internal("layout"), data_layout, layout_names);
 }
 
 TensorTypes DepthToSpace::infer(const Operands& inputs) const {
   const Shape x = checked_image(inputs.shape(0), data_layout, block);
   const int64_t area = checked_mul(block, block);
-  require(x[1] % area == 0, block_divides, "{} channels do not fill blocks of {} by {}", x[1], block, block);
+  require(x[1] % area == 0, blocksize_divides, "{} channels do not fill blocks of {} by {}", x[1], block, block);
   const Shape y{x[0], x[1] / area, checked_mul(x[2], block), checked_mul(x[3], block)};
   return {{inputs.dtype(0), from_channels_first(y, data_layout)}};
 }
@@ -148,7 +148,7 @@ void SpaceToDepth::fields(Fields& f) {
 
 TensorTypes SpaceToDepth::infer(const Operands& inputs) const {
   const Shape x = checked_image(inputs.shape(0), data_layout, block);
-  require(x[2] % block == 0 && x[3] % block == 0, block_divides, "{} by {} pixels do not divide into blocks of {}",
+  require(x[2] % block == 0 && x[3] % block == 0, blocksize_divides, "{} by {} pixels do not divide into blocks of {}",
           x[2], x[3], block);
   const Shape y{x[0], checked_mul(x[1], checked_mul(block, block)), x[2] / block, x[3] / block};
   return {{inputs.dtype(0), from_channels_first(y, data_layout)}};

@@ -20,7 +20,7 @@ void move_k_to_input(OldNode& node) {
 }
 
 // Opsets that take the axes as an input have no such attribute.
-void move_axes_to_input(OldNode& node) {
+void upgrade_reduction(OldNode& node) {
   if (node.opset < 18) node.move_to_input("axes", Reduce::axes);
 }
 
@@ -30,11 +30,11 @@ Schema reduction(std::string_view name, std::string_view rule_prefix, DTypeSet d
           .inputs = {{"data", dtypes}, Port{"axes", {DType::i64}}.optional().decides_shape()},
           .outputs = {{"reduced"}},
           .rules = {rules::rank, rules::axis_range},
-          .upgrade = move_axes_to_input};
+          .upgrade = upgrade_reduction};
 }
 
 // In the order of Reduce::Function.
-const std::vector<Schema>& schemas() {
+const std::vector<Schema>& reduce_schemas() {
   constexpr DTypeSet ordered = summable | DTypeSet{DType::i8, DType::u8, DType::boolean};
   static const std::vector<Schema> all{
       reduction("ReduceSum", "reduce_sum", summable),
@@ -75,8 +75,8 @@ Permutation order_without(const Permutation& order, const Ints& reduced) {
 
 }  // namespace
 
-std::vector<Reduce> Reduce::family() { return family_of<Reduce>(schemas()); }
-const Schema& Reduce::schema() const { return schemas()[static_cast<size_t>(function)]; }
+std::vector<Reduce> Reduce::family() { return family_of<Reduce>(reduce_schemas()); }
+const Schema& Reduce::schema() const { return reduce_schemas()[static_cast<size_t>(function)]; }
 
 void Reduce::fields(Fields& f) {
   f("keepdims", keep_dims);

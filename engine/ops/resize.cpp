@@ -11,11 +11,11 @@ namespace {
 using Coordinates = Resize::Coordinates;
 
 constexpr Rule one_target{"one_target", "Exactly one of scales and sizes is given"};
-constexpr Rule list_lengths{"list_lengths", "scales and sizes have one entry for each resized axis, and roi has two"};
+constexpr Rule target_lengths{"list_lengths", "scales and sizes have one entry for each resized axis, and roi has two"};
 constexpr Rule target_range{"target_range", "Scales are above 0, sizes are not negative, and an empty axis stays so"};
 constexpr Rule roi_finite{"roi_finite", "The region of interest is finite"};
 
-constexpr std::array<std::string_view, 3> mode_names{"nearest", "linear", "cubic"};
+constexpr std::array<std::string_view, 3> interpolation_names{"nearest", "linear", "cubic"};
 constexpr std::array<std::string_view, 7> coordinates_names{
     "half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",  "align_corners",
     "asymmetric", "tf_crop_and_resize",   "tf_half_pixel_for_nn"};
@@ -126,8 +126,8 @@ std::vector<double> region_of(const Resize& op, const Operands& inputs, int64_t 
     whole.resize(2 * count, 1);
     return whole;
   }
-  require(inputs.has(Resize::roi), list_lengths, "tf_crop_and_resize needs roi");
-  require_shape("roi", inputs.shape(Resize::roi), {2 * count}, list_lengths);
+  require(inputs.has(Resize::roi), target_lengths, "tf_crop_and_resize needs roi");
+  require_shape("roi", inputs.shape(Resize::roi), {2 * count}, target_lengths);
   std::vector<double> region = inputs.value(Resize::roi).reals();
   for (const double bound : region) require(std::isfinite(bound), roi_finite, "roi holds {}", bound);
   return region;
@@ -143,14 +143,14 @@ const Schema& Resize::schema() const {
                                         Port{"scales", {DType::f32}}.optional().decides_shape(),
                                         Port{"sizes", {DType::i64}}.optional().decides_shape()},
                              .outputs = {{"Y"}},
-                             .rules = {rules::axis_range, rules::axes_distinct, one_target, list_lengths, target_range,
-                                       roi_finite, rules::size_overflow},
+                             .rules = {rules::axis_range, rules::axes_distinct, one_target, target_lengths,
+                                       target_range, roi_finite, rules::size_overflow},
                              .upgrade = upgrade};
   return schema;
 }
 
 void Resize::fields(Fields& f) {
-  f("mode", mode, mode_names);
+  f("mode", mode, interpolation_names);
   f("coordinate_transformation_mode", coordinates, coordinates_names);
   f("nearest_mode", rounding, rounding_names);
   f("keep_aspect_ratio_policy", aspect_ratio, aspect_ratio_names);
@@ -168,7 +168,7 @@ std::vector<ResizeAxis> Resize::resolve(const Operands& inputs, Length length) c
   require(is_scaled != is_given(inputs, sizes), one_target, "{} of scales and sizes are given",
           is_scaled ? "both" : "none");
   const size_t target = is_scaled ? scales : sizes;
-  require_shape(schema().input(target).name, inputs.shape(target), {std::ssize(listed)}, list_lengths);
+  require_shape(schema().input(target).name, inputs.shape(target), {std::ssize(listed)}, target_lengths);
 
   Ints extents;
   for (const int64_t axis : listed) extents.push_back(shape[axis]);

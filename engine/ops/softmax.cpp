@@ -14,7 +14,7 @@ Schema member(std::string_view name, std::string_view rule_prefix) {
 }
 
 // In the order of Softmax::Function.
-const std::vector<Schema>& schemas() {
+const std::vector<Schema>& softmax_schemas() {
   static const std::vector<Schema> all{member("Softmax", "softmax"), member("LogSoftmax", "log_softmax"),
                                        member("Hardmax", "hardmax")};
   return all;
@@ -22,8 +22,8 @@ const std::vector<Schema>& schemas() {
 
 }  // namespace
 
-std::vector<Softmax> Softmax::family() { return family_of<Softmax>(schemas()); }
-const Schema& Softmax::schema() const { return schemas()[static_cast<size_t>(function)]; }
+std::vector<Softmax> Softmax::family() { return family_of<Softmax>(softmax_schemas()); }
+const Schema& Softmax::schema() const { return softmax_schemas()[static_cast<size_t>(function)]; }
 void Softmax::layout(const LayoutQuery& query, LayoutChoice& choice) const { lay_out_axis_op(*this, query, choice); }
 
 TensorTypes Softmax::infer(const Operands& inputs) const {

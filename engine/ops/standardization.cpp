@@ -5,13 +5,13 @@
 namespace assay::ops {
 namespace {
 
-using Ports = Standardization;
+using StandardPorts = Standardization;
 
-constexpr Rule parameter_shape{"parameter_shape", "The scale and the bias broadcast to the input"};
-constexpr Rule per_channel{"per_channel", "The scale and the bias have one entry for each channel"};
-constexpr Rule group_divides{"group_divides", "num_groups is at least 1 and divides the channels"};
+constexpr Rule parameters_broadcast{"parameter_shape", "The scale and the bias broadcast to the input"};
+constexpr Rule parameters_per_channel{"per_channel", "The scale and the bias have one entry for each channel"};
+constexpr Rule num_groups_divides{"group_divides", "num_groups is at least 1 and divides the channels"};
 constexpr Rule size_positive{"size_positive", "size is at least 1"};
-constexpr Rule norm_order{"norm_order", "p is 1 or 2"};
+constexpr Rule norm_order_known{"norm_order", "p is 1 or 2"};
 
 Standardization over_groups(const Shape& input, Layout layout, int64_t groups, int64_t members, float epsilon) {
   const Shape image = to_channels_first(input, layout);
@@ -23,12 +23,12 @@ Standardization over_groups(const Shape& input, Layout layout, int64_t groups, i
 }
 
 int64_t channels_of(const Operands& inputs, Layout layout) {
-  return to_channels_first(inputs.shape(Ports::x), layout)[1];
+  return to_channels_first(inputs.shape(StandardPorts::x), layout)[1];
 }
 
 void require_per_channel(const Operands& inputs, Layout layout) {
-  require_shape("the scale", inputs.shape(Ports::scale), {channels_of(inputs, layout)}, per_channel);
-  require_shape("the bias", inputs.shape(Ports::bias), {channels_of(inputs, layout)}, per_channel);
+  require_shape("the scale", inputs.shape(StandardPorts::scale), {channels_of(inputs, layout)}, parameters_per_channel);
+  require_shape("the bias", inputs.shape(StandardPorts::bias), {channels_of(inputs, layout)}, parameters_per_channel);
 }
 
 void refuse_narrow_stash(DType stash_type) {
@@ -43,7 +43,7 @@ const Schema& LayerNormalization::schema() const {
                              .rule_prefix = "layer_normalization",
                              .inputs = {{"X", dtypes::floats}, {"Scale"}, Port{"B"}.optional()},
                              .outputs = {{"Y"}, Port{"Mean"}.optional(), Port{"InvStdDev"}.optional()},
-                             .rules = {rules::axis_range, parameter_shape}};
+                             .rules = {rules::axis_range, parameters_broadcast}};
   return schema;
 }
 
@@ -54,24 +54,24 @@ void LayerNormalization::fields(Fields& f) {
 }
 
 Standardization LayerNormalization::standardization(const Operands& inputs) const {
-  const Shape& shape = inputs.shape(Ports::x);
+  const Shape& shape = inputs.shape(StandardPorts::x);
   const auto view = [&](size_t input) {
     const Shape given = inputs.has(input) ? inputs.shape(input) : Shape{};
-    require(broadcast(given, shape) == shape, parameter_shape, "{} has shape {}, and X has {}",
+    require(broadcast(given, shape) == shape, parameters_broadcast, "{} has shape {}, and X has {}",
             schema().input(input).name, given, shape);
     return with_leading_ones(given, shape.size());
   };
   Ints axes = identity_permutation(shape.size());
   axes.erase(axes.begin(), axes.begin() + static_cast<int64_t>(checked_axis(axis, shape.size())));
-  return {shape, view(Ports::scale), view(Ports::bias), axes, epsilon};
+  return {shape, view(StandardPorts::scale), view(StandardPorts::bias), axes, epsilon};
 }
 
 TensorTypes LayerNormalization::infer(const Operands& inputs) const {
   require(stash_type != DType::f64, rules::attribute, "stash_type is {}", stash_type);
   refuse_narrow_stash(stash_type);
-  TensorType statistics{stash_type, inputs.shape(Ports::x)};
+  TensorType statistics{stash_type, inputs.shape(StandardPorts::x)};
   for (const int64_t reduced : standardization(inputs).axes) statistics.shape[reduced] = 1;
-  return {inputs.type(Ports::x), statistics, statistics};
+  return {inputs.type(StandardPorts::x), statistics, statistics};
 }
 
 const Schema& InstanceNormalization::schema() const {
@@ -79,7 +79,7 @@ const Schema& InstanceNormalization::schema() const {
                              .rule_prefix = "instance_normalization",
                              .inputs = {{"input", dtypes::floats}, {"scale"}, {"B"}},
                              .outputs = {{"output"}},
-                             .rules = {rules::rank, per_channel}};
+                             .rules = {rules::rank, parameters_per_channel}};
   return schema;
 }
 
@@ -89,13 +89,13 @@ void InstanceNormalization::fields(Fields& f) {
 }
 
 Standardization InstanceNormalization::standardization(const Operands& inputs) const {
-  return over_groups(inputs.shape(Ports::x), data_layout, channels_of(inputs, data_layout), 1, epsilon);
+  return over_groups(inputs.shape(StandardPorts::x), data_layout, channels_of(inputs, data_layout), 1, epsilon);
 }
 
 TensorTypes InstanceNormalization::infer(const Operands& inputs) const {
-  require_rank("input", inputs.shape(Ports::x), 3);
+  require_rank("input", inputs.shape(StandardPorts::x), 3);
   require_per_channel(inputs, data_layout);
-  return {inputs.type(Ports::x)};
+  return {inputs.type(StandardPorts::x)};
 }
 
 void InstanceNormalization::layout(const LayoutQuery& query, LayoutChoice& choice) const {
@@ -109,7 +109,7 @@ const Schema& GroupNormalization::schema() const {
       .oldest_opset = 21,  // ONNX has withdrawn the form of opset 18, with a scale for each group.
       .inputs = {{"X", dtypes::floats}, {"scale"}, {"bias"}},
       .outputs = {{"Y"}},
-      .rules = {rules::rank, group_divides, per_channel}};
+      .rules = {rules::rank, num_groups_divides, parameters_per_channel}};
   return schema;
 }
 
@@ -121,17 +121,18 @@ void GroupNormalization::fields(Fields& f) {
 }
 
 Standardization GroupNormalization::standardization(const Operands& inputs) const {
-  return over_groups(inputs.shape(Ports::x), data_layout, groups, channels_of(inputs, data_layout) / groups, epsilon);
+  return over_groups(inputs.shape(StandardPorts::x), data_layout, groups, channels_of(inputs, data_layout) / groups,
+                     epsilon);
 }
 
 TensorTypes GroupNormalization::infer(const Operands& inputs) const {
   refuse_narrow_stash(stash_type);
-  require_rank("X", inputs.shape(Ports::x), 2);
+  require_rank("X", inputs.shape(StandardPorts::x), 2);
   const int64_t channels = channels_of(inputs, data_layout);
-  require(groups >= 1 && channels % groups == 0, group_divides, "{} channels do not divide into {} groups", channels,
-          groups);
+  require(groups >= 1 && channels % groups == 0, num_groups_divides, "{} channels do not divide into {} groups",
+          channels, groups);
   require_per_channel(inputs, data_layout);
-  return {inputs.type(Ports::x)};
+  return {inputs.type(StandardPorts::x)};
 }
 
 void GroupNormalization::layout(const LayoutQuery& query, LayoutChoice& choice) const {
@@ -173,7 +174,7 @@ const Schema& LpNormalization::schema() const {
                              .rule_prefix = "lp_normalization",
                              .inputs = {{"input", dtypes::floats}},
                              .outputs = {{"output"}},
-                             .rules = {rules::axis_range, norm_order}};
+                             .rules = {rules::axis_range, norm_order_known}};
   return schema;
 }
 
@@ -184,7 +185,7 @@ void LpNormalization::fields(Fields& f) {
 
 TensorTypes LpNormalization::infer(const Operands& inputs) const {
   checked_axis(axis, inputs.rank(0));
-  require(p == 1 || p == 2, norm_order, "p is {}", p);
+  require(p == 1 || p == 2, norm_order_known, "p is {}", p);
   return {inputs.type(0)};
 }
 

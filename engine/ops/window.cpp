@@ -5,7 +5,7 @@
 namespace assay::ops {
 namespace {
 
-constexpr Rule list_lengths{"list_lengths", "kernel_shape, strides, dilations and pads fit the spatial rank"};
+constexpr Rule window_lengths{"list_lengths", "kernel_shape, strides, dilations and pads fit the spatial rank"};
 constexpr Rule window_positive{"window_positive", "Kernel extents, strides and dilations are at least 1"};
 constexpr Rule pads_nonnegative{"pads_nonnegative", "Pads are not negative"};
 constexpr Rule one_padding{"one_padding", "pads and auto_pad are not given together"};
@@ -38,7 +38,7 @@ void Window::fields(Fields& f, Fields::Use kernel_shape_use) {
 
 std::vector<Rule> Window::list_rules_with(std::vector<Rule> own) {
   own.insert(own.begin(),
-             {rules::rank, list_lengths, window_positive, pads_nonnegative, one_padding, rules::size_overflow});
+             {rules::rank, window_lengths, window_positive, pads_nonnegative, one_padding, rules::size_overflow});
   return own;
 }
 
@@ -48,12 +48,12 @@ std::vector<Rule> Window::rules_with(std::vector<Rule> own) {
 }
 
 void Window::require_length(std::string_view name, const Ints& list, size_t count) {
-  require(list.empty() || list.size() == count, list_lengths, "{} {} must have {} entries", name, list, count);
+  require(list.empty() || list.size() == count, window_lengths, "{} {} must have {} entries", name, list, count);
 }
 
 WindowAxes Window::declared_axes(const Shape& image, const Ints& kernel) const {
   const size_t count = image.size() - 2;
-  require(kernel.size() == count, list_lengths, "kernel_shape {} must have {} entries", kernel, count);
+  require(kernel.size() == count, window_lengths, "kernel_shape {} must have {} entries", kernel, count);
   const Ints extents = positive_list("kernel_shape", kernel, count);
   const Ints stride = positive_list("strides", strides, count);
   const Ints dilation = positive_list("dilations", dilations, count);

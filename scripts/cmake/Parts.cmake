@@ -6,6 +6,22 @@ endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/Precompiled.cmake)
 
+# Most of a small file's cost, to g++ and to clang-tidy, is the templates that all files use. So a folder's files are
+# compiled together, and their private names must differ.
+function(assay_join_folders target)
+  if(NOT ASSAY_UNITY)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE path)
+    cmake_path(GET path PARENT_PATH folder)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # assay_library(NAME [EXCLUDE regex]) builds every .cpp under the current folder, tests aside.
 # Its include folder holds a link to that folder alone, so a part cannot include one that it does not link.
 function(assay_library name)
@@ -17,6 +33,7 @@ function(assay_library name)
   endif()
   add_library(${name} STATIC ${sources})
   assay_precompile(${name} library_headers)
+  assay_join_folders(${name} ${sources})
 
   file(RELATIVE_PATH part ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   set(include_root ${PROJECT_BINARY_DIR}/include/${name})
@@ -52,6 +69,7 @@ function(assay_tests name)
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
   target_compile_options(${name} PRIVATE -O0)
   assay_precompile(${name} test_headers)
+  assay_join_folders(${name} ${sources})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS unit)
 endfunction()
 

@@ -9,17 +9,17 @@
 namespace assay::onednn {
 namespace {
 
-using Function = ops::Binary::Function;
+using BinaryFunction = ops::Binary::Function;
 
 Algorithm algorithm_of(const ops::Binary& op) {
   switch (op.function) {
-    case Function::add: return Algorithm::binary_add;
-    case Function::sub: return Algorithm::binary_sub;
-    case Function::mul:
-    case Function::logical_and: return Algorithm::binary_mul;
-    case Function::div: return Algorithm::binary_div;
-    case Function::logical_or: return Algorithm::binary_max;
-    case Function::logical_xor: return Algorithm::binary_ne;
+    case BinaryFunction::add: return Algorithm::binary_add;
+    case BinaryFunction::sub: return Algorithm::binary_sub;
+    case BinaryFunction::mul:
+    case BinaryFunction::logical_and: return Algorithm::binary_mul;
+    case BinaryFunction::div: return Algorithm::binary_div;
+    case BinaryFunction::logical_or: return Algorithm::binary_max;
+    case BinaryFunction::logical_xor: return Algorithm::binary_ne;
     default: throw Unsupported(Why::op, text("oneDNN's binary has no {}", op.schema().name));
   }
 }
@@ -42,14 +42,14 @@ void plan_prelu(Program& program) {
 }
 
 void plan_binary(const ops::Binary& op, const Node& node, Program& program) {
-  if (op.function == Function::pow) return plan_power(node, program);
-  if (op.function == Function::prelu) return plan_prelu(program);
+  if (op.function == BinaryFunction::pow) return plan_power(node, program);
+  if (op.function == BinaryFunction::prelu) return plan_prelu(program);
   const Algorithm algorithm = algorithm_of(op);
   const bool is_logical = node.output().dtype == DType::boolean;
   const View a = is_logical ? program.comparable_input(0) : program.real_input(0);
-  const View b = is_logical                     ? program.comparable_input(1)
-                 : op.function == Function::div ? signed_input(program, 1)
-                                                : program.real_input(1);
+  const View b = is_logical                           ? program.comparable_input(1)
+                 : op.function == BinaryFunction::div ? signed_input(program, 1)
+                                                      : program.real_input(1);
   binary(program, algorithm, a, b, program.real_output());
 }
 

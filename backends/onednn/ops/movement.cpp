@@ -63,10 +63,10 @@ void plan_slice(const ops::Slice&, const Node& node, Program& program) {
   const View y = program.output();
   std::vector<size_t> reversed_axes;
   for (size_t axis = 0; axis < y.rank(); ++axis) {
-    const int64_t step = window.step[axis];
-    const int64_t last = window.first[axis] + (y.shape[axis] - 1) * step;
-    taken = taken.range(axis, std::min(window.first[axis], last), y.shape[axis], std::abs(step));
-    if (step < 0 && y.shape[axis] > 1) reversed_axes.push_back(axis);
+    const int64_t stride = window.step[axis];
+    const int64_t last = window.first[axis] + (y.shape[axis] - 1) * stride;
+    taken = taken.range(axis, std::min(window.first[axis], last), y.shape[axis], std::abs(stride));
+    if (stride < 0 && y.shape[axis] > 1) reversed_axes.push_back(axis);
   }
   if (reversed_axes.empty()) return copy(program, taken, y);
 

@@ -1,7 +1,7 @@
 #include "engine/ops/reduce.h"
 
 #include <algorithm>
-#include <limits>
+#include <cmath>
 
 #include "backends/onednn/ops/planners.h"
 #include "backends/onednn/primitives/copy.h"
@@ -11,19 +11,17 @@
 namespace assay::onednn {
 namespace {
 
-using Function = ops::Reduce::Function;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
+using ReduceFunction = ops::Reduce::Function;
 
 // Storing it saturates, so an infinity becomes an integer type's limit.
-double result_of_nothing(Function function, DType dtype) {
+double result_of_nothing(ReduceFunction function, DType dtype) {
   switch (function) {
-    case Function::mean: return std::numeric_limits<double>::quiet_NaN();
-    case Function::prod: return 1;
-    case Function::min: return dtype == DType::boolean ? 1 : infinity;
-    case Function::max:
-    case Function::log_sum:
-    case Function::log_sum_exp: return -infinity;
+    case ReduceFunction::mean: return std::numeric_limits<double>::quiet_NaN();
+    case ReduceFunction::prod: return 1;
+    case ReduceFunction::min: return dtype == DType::boolean ? 1 : INFINITY;
+    case ReduceFunction::max:
+    case ReduceFunction::log_sum:
+    case ReduceFunction::log_sum_exp: return -INFINITY;
     default: return 0;
   }
 }
@@ -56,27 +54,27 @@ void log_sum_exp(Program& program, const View& rows, const View& column) {
   binary(program, Algorithm::binary_add, column, shift, column);
 }
 
-void reduce(Program& program, Function function, const View& rows, const View& column) {
+void reduce(Program& program, ReduceFunction function, const View& rows, const View& column) {
   switch (function) {
-    case Function::mean: return reduce_rows(program, Algorithm::reduction_mean, rows, column);
-    case Function::prod: return reduce_rows(program, Algorithm::reduction_mul, rows, column);
-    case Function::max: return reduce_to_extreme(program, true, rows, column);
-    case Function::min: return reduce_to_extreme(program, false, rows, column);
-    case Function::log_sum_exp: return log_sum_exp(program, rows, column);
+    case ReduceFunction::mean: return reduce_rows(program, Algorithm::reduction_mean, rows, column);
+    case ReduceFunction::prod: return reduce_rows(program, Algorithm::reduction_mul, rows, column);
+    case ReduceFunction::max: return reduce_to_extreme(program, true, rows, column);
+    case ReduceFunction::min: return reduce_to_extreme(program, false, rows, column);
+    case ReduceFunction::log_sum_exp: return log_sum_exp(program, rows, column);
     default: break;
   }
   // The norms among oneDNN's reductions have no generated code.
   View terms = rows;
-  if (function == Function::l1) terms = mapped(program, {Algorithm::eltwise_abs}, rows);
-  if (function == Function::sum_square || function == Function::l2)
+  if (function == ReduceFunction::l1) terms = mapped(program, {Algorithm::eltwise_abs}, rows);
+  if (function == ReduceFunction::sum_square || function == ReduceFunction::l2)
     terms = mapped(program, {Algorithm::eltwise_square}, rows);
   reduce_rows(program, Algorithm::reduction_sum, terms, column);
-  if (function == Function::l2) eltwise(program, {Algorithm::eltwise_sqrt}, column, column);
-  if (function == Function::log_sum) logarithm(program, column, column);
+  if (function == ReduceFunction::l2) eltwise(program, {Algorithm::eltwise_sqrt}, column, column);
+  if (function == ReduceFunction::log_sum) logarithm(program, column, column);
 }
 
 void plan_reduce(const ops::Reduce& op, const Node& node, Program& program) {
-  const bool only_chooses = op.function == Function::max || op.function == Function::min;
+  const bool only_chooses = op.function == ReduceFunction::max || op.function == ReduceFunction::min;
   const View x = only_chooses ? program.comparable_input(0) : program.real_input(0);
   const View y = program.real_output();
   if (x.empty()) return fill(program, y, result_of_nothing(op.function, node.output().dtype));

@@ -1,6 +1,6 @@
 #include "engine/ops/unary.h"
 
-#include <limits>
+#include <cmath>
 #include <numbers>
 
 #include "backends/onednn/ops/planners.h"
@@ -10,25 +10,23 @@
 namespace assay::onednn {
 namespace {
 
-using Function = ops::Unary::Function;
-
-constexpr float infinity = std::numeric_limits<float>::infinity();
+using UnaryFunction = ops::Unary::Function;
 
 // Empty for a function that is no chain of eltwise primitives.
 std::vector<Eltwise> chain_of(const ops::Unary& op) {
   const auto gelu =
       op.approximation == ops::Unary::Approximation::tanh ? Algorithm::eltwise_gelu_tanh : Algorithm::eltwise_gelu_erf;
   switch (op.function) {
-    case Function::abs: return {{Algorithm::eltwise_abs}};
-    case Function::neg: return {Eltwise::linear(-1)};
-    case Function::round: return {{Algorithm::eltwise_round}};
-    case Function::logical_not: return {Eltwise::linear(-1, 1)};
-    case Function::sqrt: return {{Algorithm::eltwise_sqrt}};
-    case Function::selu: return {{Algorithm::eltwise_elu, op.alpha}, Eltwise::linear(op.beta)};
+    case UnaryFunction::abs: return {{Algorithm::eltwise_abs}};
+    case UnaryFunction::neg: return {Eltwise::linear(-1)};
+    case UnaryFunction::round: return {{Algorithm::eltwise_round}};
+    case UnaryFunction::logical_not: return {Eltwise::linear(-1, 1)};
+    case UnaryFunction::sqrt: return {{Algorithm::eltwise_sqrt}};
+    case UnaryFunction::selu: return {{Algorithm::eltwise_elu, op.alpha}, Eltwise::linear(op.beta)};
     // Version 2.6 has these parameters built in.
-    case Function::hard_swish: return {{Algorithm::eltwise_hardswish, 1.0F / 6, 0.5F}};
-    case Function::mish: return {{Algorithm::eltwise_mish}};
-    case Function::gelu: return {{gelu}};
+    case UnaryFunction::hard_swish: return {{Algorithm::eltwise_hardswish, 1.0F / 6, 0.5F}};
+    case UnaryFunction::mish: return {{Algorithm::eltwise_mish}};
+    case UnaryFunction::gelu: return {{gelu}};
     default: return {};
   }
 }
@@ -83,25 +81,26 @@ void error_function(Program& program, const View& x, const View& y) {
 }
 
 void plan_unary(const ops::Unary& op, const Node& node, Program& program) {
-  const bool is_exact = op.function == Function::relu || op.function == Function::abs || op.function == Function::neg ||
-                        op.function == Function::sign || op.function == Function::logical_not;
-  const View x = is_exact                              ? program.comparable_input(0)
-                 : op.function == Function::reciprocal ? signed_input(program, 0)
-                                                       : program.real_input(0);
+  const bool is_exact = op.function == UnaryFunction::relu || op.function == UnaryFunction::abs ||
+                        op.function == UnaryFunction::neg || op.function == UnaryFunction::sign ||
+                        op.function == UnaryFunction::logical_not;
+  const View x = is_exact                                   ? program.comparable_input(0)
+                 : op.function == UnaryFunction::reciprocal ? signed_input(program, 0)
+                                                            : program.real_input(0);
   const View y = program.real_output();
   if (const std::optional<ops::Activation> activation = op.as_activation()) return activate(program, *activation, x, y);
   switch (op.function) {
-    case Function::floor: return round_towards(program, true, x, y);
-    case Function::ceil: return round_towards(program, false, x, y);
-    case Function::sign: return sign(program, x, y);
-    case Function::shrink: return shrink(program, op, x, y);
-    case Function::log: return logarithm(program, x, y);
-    case Function::exp: return exponential(program, x, y);
-    case Function::sinh: return hyperbolic(program, -1, x, y);
-    case Function::cosh: return hyperbolic(program, 1, x, y);
-    case Function::erf: return error_function(program, x, y);
-    case Function::reciprocal: return binary(program, Algorithm::binary_div, program.scalar(1), x, y);
-    case Function::celu:
+    case UnaryFunction::floor: return round_towards(program, true, x, y);
+    case UnaryFunction::ceil: return round_towards(program, false, x, y);
+    case UnaryFunction::sign: return sign(program, x, y);
+    case UnaryFunction::shrink: return shrink(program, op, x, y);
+    case UnaryFunction::log: return logarithm(program, x, y);
+    case UnaryFunction::exp: return exponential(program, x, y);
+    case UnaryFunction::sinh: return hyperbolic(program, -1, x, y);
+    case UnaryFunction::cosh: return hyperbolic(program, 1, x, y);
+    case UnaryFunction::erf: return error_function(program, x, y);
+    case UnaryFunction::reciprocal: return binary(program, Algorithm::binary_div, program.scalar(1), x, y);
+    case UnaryFunction::celu:
       if (!(op.alpha > 0)) throw Unsupported(Why::attribute, "Celu maps onto oneDNN's elu only for a positive alpha");
       return celu(program, op.alpha, x, y);
     default: break;
@@ -119,7 +118,7 @@ void plan_classify(const ops::Classify& op, const Node&, Program& program) {
   }
   if (!op.detect_negative && !op.detect_positive) return fill(program, y, 0);
   const View tested = op.detect_negative && op.detect_positive ? mapped(program, {Algorithm::eltwise_abs}, x) : x;
-  binary(program, Algorithm::binary_eq, tested, program.scalar(op.detect_positive ? infinity : -infinity), y);
+  binary(program, Algorithm::binary_eq, tested, program.scalar(op.detect_positive ? INFINITY : -INFINITY), y);
 }
 
 void plan_cast(const ops::Cast&, const Node& node, Program& program) {

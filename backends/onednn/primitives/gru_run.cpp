@@ -6,7 +6,7 @@
 namespace assay::onednn {
 namespace {
 
-constexpr Counter now = Counter::first;
+constexpr Counter gru_step = Counter::first;
 
 // One gate's input. The share of X in every step is one large product, and each step then needs a small one.
 class Gate {
@@ -26,7 +26,7 @@ class Gate {
     View value = program_.temporary(state.shape);
     recurrence_.multiply(program_, state, value);
     if (reset) binary(program_, Algorithm::binary_mul, value, *reset, value);
-    binary(program_, Algorithm::binary_add, value, from_x_.at(0, now), value);
+    binary(program_, Algorithm::binary_add, value, from_x_.at(0, gru_step), value);
     if (clip_) eltwise(program_, Eltwise::clip(-*clip_, *clip_), value, value);
     activate(program_, function, value, value);
     return value;
@@ -73,7 +73,7 @@ void run_gru(Program& program, const ops::Recurrence& op, const GruRun& run, con
     } else {
       copy(program, gates[0].activated(run.step.candidate, h), h);
     }
-    copy(program, h, all_h.at(0, now));
+    copy(program, h, all_h.at(0, gru_step));
   });
 }
 

@@ -11,24 +11,24 @@
 namespace assay::opencl {
 namespace {
 
-using Kind = MemoryFault::Kind;
+using FaultKind = MemoryFault::Kind;
 using Lines = std::vector<std::string_view>;
 
 struct Sign {
   std::string_view words;
-  Kind kind;
+  FaultKind kind;
 };
 
 // Causes before their effects: what is read out of bounds or in a race also counts as uninitialised.
 constexpr std::array signs{
-    Sign{"Invalid write to read-only", Kind::input_changed},
-    Sign{"Invalid ", Kind::overrun},
-    Sign{"exceeds static array size", Kind::overrun},
-    Sign{"Unaligned address", Kind::overrun},
-    Sign{"Work-group divergence", Kind::race},
-    Sign{"data race", Kind::race},
-    Sign{"without waiting for events", Kind::race},
-    Sign{"ninitialized", Kind::uninitialised},
+    Sign{"Invalid write to read-only", FaultKind::input_changed},
+    Sign{"Invalid ", FaultKind::overrun},
+    Sign{"exceeds static array size", FaultKind::overrun},
+    Sign{"Unaligned address", FaultKind::overrun},
+    Sign{"Work-group divergence", FaultKind::race},
+    Sign{"data race", FaultKind::race},
+    Sign{"without waiting for events", FaultKind::race},
+    Sign{"ninitialized", FaultKind::uninitialised},
 };
 
 std::string_view trimmed(std::string_view line) {

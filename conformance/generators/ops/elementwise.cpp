@@ -11,26 +11,26 @@
 namespace assay {
 namespace {
 
-using Function = ops::Binary::Function;
+using BinaryFunction = ops::Binary::Function;
 
 using ValuePair = std::pair<Values, Values>;
 
 // As large as they can be without overflow, which ONNX leaves open.
-ValuePair integer_operands(Sketch& s, Function function) {
+ValuePair integer_operands(Sketch& s, BinaryFunction function) {
   const int64_t most = highest_integer(s.dtype);
   const bool is_signed = is_signed_integer(s.dtype);
   const auto root = static_cast<int64_t>(std::sqrt(static_cast<double>(most))) - 1;
   const Values half = Values::whole(-most / 2, most / 2);
   switch (function) {
-    case Function::add: return {half, half};
-    case Function::sub: return {is_signed ? half : Values::whole(most / 2, most), half};
-    case Function::mul:
-    case Function::prelu: return {Values::whole(-root, root), Values::whole(-root, root)};
-    case Function::div:
-    case Function::mod:
+    case BinaryFunction::add: return {half, half};
+    case BinaryFunction::sub: return {is_signed ? half : Values::whole(most / 2, most), half};
+    case BinaryFunction::mul:
+    case BinaryFunction::prelu: return {Values::whole(-root, root), Values::whole(-root, root)};
+    case BinaryFunction::div:
+    case BinaryFunction::mod:
       return {is_signed ? Values::whole(-most, most) : Values::anything(),
               s.draw.percent(70) ? Values::magnitudes(1, 9) : Values::whole(1, most)};
-    case Function::bit_shift:
+    case BinaryFunction::bit_shift:
       return {Values::anything(), Values::whole(0, 8 * static_cast<int64_t>(size_of(s.dtype)) - 1)};
     default: return {Values::anything(), Values::anything()};
   }
@@ -75,15 +75,15 @@ void power(Sketch& s, const ops::Binary& op) {
 }
 
 void binary(Sketch& s, ops::Binary op) {
-  if (op.function == Function::pow) return power(s, op);
-  const bool divides = op.function == Function::div || op.function == Function::mod;
+  if (op.function == BinaryFunction::pow) return power(s, op);
+  const bool divides = op.function == BinaryFunction::div || op.function == BinaryFunction::mod;
   const ValuePair values = is_float(s.dtype) ? real_operands(s, divides) : integer_operands(s, op.function);
-  if (op.function == Function::prelu) {
+  if (op.function == BinaryFunction::prelu) {
     const OutputSlot x = s.data(s.extents(s.rank(0, 6)), values.first);
     return s.emit(op, {x, s.parameter(draw_narrower(s.draw, s.shape(x)), values.second)});
   }
-  const bool shifts = op.function == Function::bit_shift;
-  if (op.function == Function::mod) op.fmod = is_float(s.dtype) || s.draw.percent(30);
+  const bool shifts = op.function == BinaryFunction::bit_shift;
+  if (op.function == BinaryFunction::mod) op.fmod = is_float(s.dtype) || s.draw.percent(30);
   if (shifts && s.draw.percent(50)) op.direction = ops::Binary::Direction::right;
   s.emit(op, two_operands(s, values, divides || shifts));
 }

@@ -10,7 +10,7 @@
 namespace assay {
 namespace {
 
-using Op = ops::LSTM;
+using ops::LSTM;
 
 Values draw_weight_values(Sketch& s, const ops::SequenceSizes& size) {
   const double gain = s.is_in_graph() ? 1 : s.draw.one_of({1.0, 1.0, 2.0, 4.0});
@@ -75,15 +75,16 @@ Sketch::Slots draw_inputs(Sketch& s, ops::SequenceSizes& size, int64_t gates) {
 void lstm(Sketch& s) {
   ops::SequenceSizes size = draw_directed_sizes(s);
   const int64_t directions = size.directions();
-  const Op op{.direction = size.direction,
-              .hidden_size = draw_hidden_size(s, size),
-              .batch_major = size.batch_major,
-              .input_forget = s.draw.percent(15),
-              .functions = draw_gate_functions(s.draw, 3 * directions)};
+  const LSTM op{.direction = size.direction,
+                .hidden_size = draw_hidden_size(s, size),
+                .batch_major = size.batch_major,
+                .input_forget = s.draw.percent(15),
+                .functions = draw_gate_functions(s.draw, 3 * directions)};
   Sketch::Slots inputs = draw_inputs(s, size, 4);
-  inputs.resize(Op::peepholes + 1);
-  if (s.draw.percent(55)) inputs[Op::initial_c] = s.operand(size.state_shape(), Values::normal(1.5));
-  if (s.draw.percent(22)) inputs[Op::peepholes] = s.parameter(Shape{directions, 3 * size.hidden}, Values::normal(0.5));
+  inputs.resize(LSTM::peepholes + 1);
+  if (s.draw.percent(55)) inputs[LSTM::initial_c] = s.operand(size.state_shape(), Values::normal(1.5));
+  if (s.draw.percent(22))
+    inputs[LSTM::peepholes] = s.parameter(Shape{directions, 3 * size.hidden}, Values::normal(0.5));
   s.emit(op, inputs);
 }
 

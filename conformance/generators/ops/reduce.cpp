@@ -10,7 +10,7 @@
 namespace assay {
 namespace {
 
-using Function = ops::Reduce::Function;
+using ReduceFunction = ops::Reduce::Function;
 
 // Without the shift by the maximum, exp overflows past 89 and vanishes below -104.
 Values logits(Sketch& s) {
@@ -25,24 +25,25 @@ Values ranked_values(Sketch& s) {
 }
 
 // No result of `count` of them overflows, in any order.
-Values integer_terms(Sketch& s, Function function, int64_t count) {
+Values integer_terms(Sketch& s, ReduceFunction function, int64_t count) {
   const auto most = static_cast<double>(highest_integer(s.dtype)) / 1.01;
   const auto terms = static_cast<double>(std::max<int64_t>(count, 1));
-  if (function == Function::prod) {
+  if (function == ReduceFunction::prod) {
     const auto bound = static_cast<int64_t>(std::pow(most, 1 / terms));
     if (bound > 1) return Values::whole(-bound, bound);
     return is_signed_integer(s.dtype) ? Values::signs() : Values::whole(1, 1);
   }
-  const auto widest = static_cast<int64_t>(function == Function::sum_square ? std::sqrt(most / terms) : most / terms);
+  const auto widest =
+      static_cast<int64_t>(function == ReduceFunction::sum_square ? std::sqrt(most / terms) : most / terms);
   const int64_t bound = s.draw.percent(50) ? 9 : widest;
   return Values::whole(-bound, bound);
 }
 
-Values draw_values(Sketch& s, Function function, int64_t count) {
-  if (function == Function::max || function == Function::min) return ranked_values(s);
+Values draw_values(Sketch& s, ReduceFunction function, int64_t count) {
+  if (function == ReduceFunction::max || function == ReduceFunction::min) return ranked_values(s);
   if (!is_float(s.dtype)) return integer_terms(s, function, count);
-  if (function == Function::log_sum_exp) return logits(s);
-  if (function != Function::prod) return s.numbers();
+  if (function == ReduceFunction::log_sum_exp) return logits(s);
+  if (function != ReduceFunction::prod) return s.numbers();
   const auto terms = static_cast<double>(count + 1);
   const double most = std::exp(std::min({1.0, 4 / std::sqrt(terms), 100 / terms}));
   return Values::magnitudes(1 / most, most);
@@ -50,7 +51,7 @@ Values draw_values(Sketch& s, Function function, int64_t count) {
 
 void reduce(Sketch& s, ops::Reduce op) {
   const Shape proposal = s.extents(s.rank(0, 6));
-  const OutputSlot data = op.function == Function::log_sum
+  const OutputSlot data = op.function == ReduceFunction::log_sum
                               ? data_in(Domain::positive, s, proposal)
                               : s.data(proposal, draw_values(s, op.function, element_count(proposal)));
   const Shape& shape = s.shape(data);
@@ -62,7 +63,7 @@ void reduce(Sketch& s, ops::Reduce op) {
     const size_t count = s.draw.percent(55) ? 1 : 1 + s.draw.index(shape.size());
     axes = s.draw.axes(shape.size(), count);
   }
-  if (op.function == Function::mean && element_count(shape) == 0) {
+  if (op.function == ReduceFunction::mean && element_count(shape) == 0) {
     // The mean of nothing is undefined.
     std::erase_if(axes, [&](int64_t axis) { return shape[axis] == 0; });
     op.noop_with_empty_axes = op.noop_with_empty_axes || axes.empty();
@@ -94,7 +95,7 @@ void top_k(Sketch& s) {
 
 void cum_sum(Sketch& s) {
   const Shape proposal = s.extents(s.rank(1, 5));
-  const OutputSlot x = s.data(proposal, draw_values(s, Function::sum, element_count(proposal)));
+  const OutputSlot x = s.data(proposal, draw_values(s, ReduceFunction::sum, element_count(proposal)));
   const DType axis_dtype = s.draw.percent(40) ? DType::i32 : DType::i64;
   const Tensor axis = Tensor::of_integers({axis_dtype, {}}, {s.draw.axis(proposal.size())});
   const ops::CumSum op{s.draw.percent(40), s.draw.percent(40)};

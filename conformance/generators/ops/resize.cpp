@@ -8,20 +8,20 @@
 namespace assay {
 namespace {
 
-using Op = ops::Resize;
+using ops::Resize;
 
-Op draw_attributes(Sketch& s) {
-  Op op;
+Resize draw_attributes(Sketch& s) {
+  Resize op;
   const bool is_real = is_float(s.dtype);
-  if (is_real) op.mode = static_cast<Op::Mode>(s.draw.weighted({40, 38, 22}));
-  op.coordinates = static_cast<Op::Coordinates>(s.draw.weighted({28, 10, 12, 18, 20, is_real ? 12 : 0}));
-  if (op.mode == Op::Mode::nearest) {
-    op.rounding = static_cast<Op::Rounding>(s.draw.between(0, 3));
+  if (is_real) op.mode = static_cast<Resize::Mode>(s.draw.weighted({40, 38, 22}));
+  op.coordinates = static_cast<Resize::Coordinates>(s.draw.weighted({28, 10, 12, 18, 20, is_real ? 12 : 0}));
+  if (op.mode == Resize::Mode::nearest) {
+    op.rounding = static_cast<Resize::Rounding>(s.draw.between(0, 3));
   } else {
     op.antialias = s.draw.percent(22);
-    op.exclude_outside = s.draw.percent(op.mode == Op::Mode::cubic || op.antialias ? 35 : 8);
+    op.exclude_outside = s.draw.percent(op.mode == Resize::Mode::cubic || op.antialias ? 35 : 8);
   }
-  if (op.mode == Op::Mode::cubic && s.draw.percent(40)) op.cubic_a = s.draw.one_of({-0.5F, -0.5F, -1.0F, -0.6F});
+  if (op.mode == Resize::Mode::cubic && s.draw.percent(40)) op.cubic_a = s.draw.one_of({-0.5F, -0.5F, -1.0F, -0.6F});
   if (op.crops() && s.draw.percent(70)) op.extrapolation_value = s.draw.one_of({10.0F, -0.5F});
   return op;
 }
@@ -71,9 +71,9 @@ OutputSlot draw_region(Sketch& s, const Ints& listed, const Ints& resized) {
 }
 
 void resize(Sketch& s) {
-  Op op = draw_attributes(s);
+  Resize op = draw_attributes(s);
   const size_t rank = s.is_in_graph() || s.draw.percent(45) ? s.rank(1, 5) : 4;
-  const bool only_moves = op.mode == Op::Mode::nearest && !op.crops();
+  const bool only_moves = op.mode == Resize::Mode::nearest && !op.crops();
   const OutputSlot x = s.data(s.extents(rank, 1024), only_moves ? s.bits() : s.numbers());
   const Shape shape = s.shape(x);
   const Ints resized = draw_resized_axes(s.draw, rank);
@@ -97,8 +97,8 @@ void resize(Sketch& s) {
         is_scaled ? scales[i] : static_cast<double>(sizes[i]) / static_cast<double>(std::max<int64_t>(extent, 1));
   }
   if (!is_scaled && lists_axes && elements > 0 && s.draw.percent(50)) {
-    op.aspect_ratio =
-        s.size == SizeClass::tiny && s.draw.percent(50) ? Op::AspectRatio::not_smaller : Op::AspectRatio::not_larger;
+    op.aspect_ratio = s.size == SizeClass::tiny && s.draw.percent(50) ? Resize::AspectRatio::not_smaller
+                                                                      : Resize::AspectRatio::not_larger;
   }
   s.emit(op, {x, op.crops() ? draw_region(s, listed, resized) : OutputSlot{},
               is_scaled ? real_setting(s, scales) : OutputSlot{}, is_scaled ? OutputSlot{} : s.setting(sizes)});

@@ -6,7 +6,7 @@
 namespace assay {
 namespace {
 
-using Function = ops::Unary::Function;
+using UnaryFunction = ops::Unary::Function;
 
 // Ties, and numbers so large that they have no fraction.
 Values step_values(Sketch& s) {
@@ -16,42 +16,43 @@ Values step_values(Sketch& s) {
   return styles.at(s.draw.weighted({35, 40, 25}));
 }
 
-Values integer_values(Sketch& s, Function function) {
+Values integer_values(Sketch& s, UnaryFunction function) {
   // The lowest value has no opposite.
   const int64_t most = highest_integer(s.dtype);
-  const bool negates = function == Function::neg || function == Function::abs;
-  if (function == Function::shrink) return Values::whole(-9, 9);
+  const bool negates = function == UnaryFunction::neg || function == UnaryFunction::abs;
+  if (function == UnaryFunction::shrink) return Values::whole(-9, 9);
   return negates && is_signed_integer(s.dtype) ? Values::whole(-most, most) : Values::anything();
 }
 
-Values real_values(Sketch& s, Function function) {
+Values real_values(Sketch& s, UnaryFunction function) {
   const bool is_wide = !s.is_in_graph() && s.draw.percent(25);
   switch (function) {
-    case Function::floor:
-    case Function::ceil:
-    case Function::round:
-    case Function::sign:
-    case Function::shrink:
-    case Function::thresholded_relu: return step_values(s);
-    case Function::exp:
-    case Function::sinh:
-    case Function::cosh: return is_wide ? Values::magnitudes(1e-3, s.dtype == DType::f16 ? 11 : 88) : Values::normal(2);
+    case UnaryFunction::floor:
+    case UnaryFunction::ceil:
+    case UnaryFunction::round:
+    case UnaryFunction::sign:
+    case UnaryFunction::shrink:
+    case UnaryFunction::thresholded_relu: return step_values(s);
+    case UnaryFunction::exp:
+    case UnaryFunction::sinh:
+    case UnaryFunction::cosh:
+      return is_wide ? Values::magnitudes(1e-3, s.dtype == DType::f16 ? 11 : 88) : Values::normal(2);
     // A naive exponential overflows past 12 in f16, and past 89 in f32.
     default: return is_wide ? Values::magnitudes(1e-3, 300) : s.numbers();
   }
 }
 
-OutputSlot argument(Sketch& s, Function function) {
+OutputSlot argument(Sketch& s, UnaryFunction function) {
   const Shape shape = s.extents(s.rank(0, 6));
   if (!is_float(s.dtype)) return s.data(shape, integer_values(s, function));
   switch (function) {
-    case Function::log:
-    case Function::sqrt: return data_in(Domain::positive, s, shape);
-    case Function::reciprocal: return data_in(Domain::nonzero, s, shape);
-    case Function::acosh: return data_in(Domain::above_one, s, shape);
-    case Function::asin:
-    case Function::acos:
-    case Function::atanh: return data_in(Domain::within_one, s, shape);
+    case UnaryFunction::log:
+    case UnaryFunction::sqrt: return data_in(Domain::positive, s, shape);
+    case UnaryFunction::reciprocal: return data_in(Domain::nonzero, s, shape);
+    case UnaryFunction::acosh: return data_in(Domain::above_one, s, shape);
+    case UnaryFunction::asin:
+    case UnaryFunction::acos:
+    case UnaryFunction::atanh: return data_in(Domain::within_one, s, shape);
     default: return s.data(shape, real_values(s, function));
   }
 }
@@ -62,8 +63,8 @@ void unary(Sketch& s, ops::Unary op) {
   if (op.parameter_count() > 1 && s.draw.percent(65))
     op.beta = is_float(s.dtype) ? s.draw.one_of({0.3F, 0.75F, 2.0F}) : 1;
   // max(x, alpha * x) is right only for slopes between 0 and 1.
-  if (op.function == Function::leaky_relu && s.draw.percent(15)) op.alpha = -op.alpha;
-  if (op.function == Function::gelu && s.draw.percent(50)) op.approximation = ops::Unary::Approximation::tanh;
+  if (op.function == UnaryFunction::leaky_relu && s.draw.percent(15)) op.alpha = -op.alpha;
+  if (op.function == UnaryFunction::gelu && s.draw.percent(50)) op.approximation = ops::Unary::Approximation::tanh;
   s.emit(op, {x});
 }
 
