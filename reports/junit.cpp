@@ -17,8 +17,8 @@ constexpr size_t longest_message = 300;
 constexpr size_t longest_text = 32'000;
 
 // The names of JUnit's elements. A test that passes has none.
-constexpr const char* failure = "failure";
-constexpr const char* error = "error";
+constexpr const char* failure_tag = "failure";
+constexpr const char* error_tag = "error";
 constexpr const char* skipped = "skipped";
 
 struct Test {
@@ -36,8 +36,8 @@ void set(pugi::xml_node node, const char* name, std::string_view value) {
 // Known failures are skipped tests, as pytest writes those that it expects.
 void blame(Test& test, const Report& report, const Finding& finding, std::string_view folder) {
   test.text += describe(report, finding, folder) + "\n\n";
-  if (test.verdict == failure || test.verdict == error) return;
-  test.verdict = finding.known ? skipped : finding.status == Status::fail ? failure : error;
+  if (test.verdict == failure_tag || test.verdict == error_tag) return;
+  test.verdict = finding.known ? skipped : finding.status == Status::fail ? failure_tag : error_tag;
   test.message = finding.known ? fmt::format("known failure {}: {}", finding.id, finding.known_reason)
                                : fmt::format("{} ({})", headline(report, finding), finding.id);
 }
@@ -76,10 +76,11 @@ std::vector<Test> tests_of(const Report& report, const BackendReport& backend, s
   }
   for (const Mended& mended : report.mended) {
     if (mended.backend != backend.label) continue;
-    tests.push_back({"findings", mended.id, failure, "this known failure now passes: remove it from " + mended.file});
+    tests.push_back(
+        {"findings", mended.id, failure_tag, "this known failure now passes: remove it from " + mended.file});
   }
-  if (passed_nothing(backend)) tests.push_back({"run", "passes a valid case", failure, "it passed no valid case"});
-  if (!report.complete) tests.push_back({"run", "is complete", error, "the run was cut short"});
+  if (passed_nothing(backend)) tests.push_back({"run", "passes a valid case", failure_tag, "it passed no valid case"});
+  if (!report.complete) tests.push_back({"run", "is complete", error_tag, "the run was cut short"});
   return tests;
 }
 
@@ -89,7 +90,7 @@ void append_test(pugi::xml_node suite, const std::string& label, const Test& tes
   set(node, "classname", fmt::format("{}.{}", readable(label, longest_message / 2), test.group));
   set(node, "name", test.name);
   set(node, "time", "0");
-  const bool has_failed = test.verdict == failure || test.verdict == error;
+  const bool has_failed = test.verdict == failure_tag || test.verdict == error_tag;
   pugi::xml_node verdict = test.verdict == nullptr ? pugi::xml_node() : node.append_child(test.verdict);
   set(verdict, "message", test.message);
   // GitLab shows a failure's text, and not its message.
@@ -99,8 +100,8 @@ void append_test(pugi::xml_node suite, const std::string& label, const Test& tes
 
 void set_totals(pugi::xml_node node, const std::vector<Test>& tests) {
   node.append_attribute("tests") = tests.size();
-  node.append_attribute("failures") = std::ranges::count(tests, failure, &Test::verdict);
-  node.append_attribute("errors") = std::ranges::count(tests, error, &Test::verdict);
+  node.append_attribute("failures") = std::ranges::count(tests, failure_tag, &Test::verdict);
+  node.append_attribute("errors") = std::ranges::count(tests, error_tag, &Test::verdict);
 }
 
 void append_properties(pugi::xml_node suite, const Report& report, const BackendReport& backend) {

@@ -9,13 +9,13 @@
 #include "backends/worker/launch.h"
 #include "backends/worker/remote_runtime.h"
 #include "conformance/audit/host_backend.h"
-#include "conformance/command/terminal.h"
 #include "engine/base/file.h"
 #include "engine/model/import.h"
 #include "engine/model/onnx.h"
 #include "engine/ops/boundary.h"
 #include "engine/session/engine_runtime.h"
 #include "engine/session/session.h"
+#include "reports/wording.h"
 
 namespace assay::audit {
 namespace {
@@ -207,8 +207,8 @@ Target open_planted_target(const Fault& fault) {
   // Building a kernel may take long. The reference runs any generated case well within the shorter time.
   const std::chrono::seconds deadline(fault.edit ? 60 : 2);
   const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("assay");
-  const BackendSpec spec =
-      BackendSpec::parse(text("exec:exec {} audit --serve {}", shell_word(program.string()), shell_word(fault.name())));
+  const BackendSpec spec = BackendSpec::parse(
+      text("exec:exec {} audit --serve {}", reports::shell_word(program.string()), reports::shell_word(fault.name())));
   return {spec, fault.needs_worker ? start_worker(spec, deadline) : open_planted(fault)};
 }
 

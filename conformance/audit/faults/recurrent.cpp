@@ -121,7 +121,7 @@ Tensors share_first_state(Launch& launch) {
   return launch.right();
 }
 
-Tensors repeat_first_item(Launch& launch) {
+Tensors repeat_first_sequence(Launch& launch) {
   const SequenceSizes size = sizes_at(launch.site);
   Tensors outputs = launch.right();
   for_each_row(launch, [&](size_t output, int64_t row, int64_t t, int64_t d, int64_t b) {
@@ -190,7 +190,7 @@ Tensors return_h_for_c(Launch& launch) {
   return outputs;
 }
 
-void add_traps(Faults& all) {
+void add_recurrent_traps(Faults& all) {
   const auto trap = [&](const Strings& ops, Fault fault) {
     fault.family = Family::trap;
     plant(all, ops, std::move(fault));
@@ -232,7 +232,7 @@ void add_recurrent_faults(Faults& all) {
   plant(all, both,
         {"rnn-backward-wrong", "", "padded-end", goes_backwards, misreading_backwards(from_padded_end, false)});
   plant(all, both, {.kind = "rnn-state-slice", .applies = goes_both_ways, .run = share_first_state});
-  plant(all, both, {.kind = "first-batch-only", .run = repeat_first_item});
+  plant(all, both, {.kind = "first-batch-only", .run = repeat_first_sequence});
   plant(all, both,
         {.kind = "rnn-tail-unwritten",
          .applies = has_lengths,
@@ -246,7 +246,7 @@ void add_recurrent_faults(Faults& all) {
         {.kind = "stale-state-second-run",
          .applies = [](const Site& site) { return !site.node.inputs.has(LSTM::initial_h); },
          .run = continue_from_last_run});
-  add_traps(all);
+  add_recurrent_traps(all);
 }
 
 }  // namespace assay::audit
