@@ -74,15 +74,17 @@ State state_of(int64_t proved, int64_t failed, int64_t refused) {
 // Most features meet a failure in passing, which makes them partial. Refusals that another feature accounts for count
 // against a type alone.
 State state_of(const std::string& feature, const Counts& counts, const std::vector<Caveat>& caveats) {
-  if (counts.proved() == 0) return state_of(0, counts.failures(), counts[Status::unsupported]);
   const std::string name = name_in(feature);
   int64_t refused = counts[Status::unsupported];
   for (const Caveat& caveat : caveats) {
     const auto cases = caveat.setback->features.find(feature);
     if (caveat.name.empty() || cases == caveat.setback->features.end()) continue;
     if (!caveat.is_refusal() && caveat.name == name) return State::wrong;
-    if (caveat.is_refusal() && caveat.name != name && name != type_feature) refused -= cases->second;
+    if (!caveat.is_refusal() || caveat.name == name || name == type_feature) continue;
+    // One that was never right may go together with the other feature, as sequence_lens does with variant=dynamic.
+    if (counts.proved() > 0 || caveat.name == type_feature) refused -= cases->second;
   }
+  if (counts.proved() == 0) return state_of(0, counts.failures(), refused);
   if (is_hopeless(counts)) return State::wrong;
   return refused + counts.failures() > 0 ? State::partial : State::verified;
 }

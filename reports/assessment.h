@@ -32,6 +32,10 @@ struct Assessment {
   // The name of its state, or of a feature's; but "known" for what is wrong by known failures alone.
   std::string_view label(State of) const { return known && of == State::wrong ? "known" : name_of(of); }
   std::string_view label() const { return label(state); }
+  // The words for a place beside the label, where "wrong, except ..." would say the opposite.
+  std::string sentence() const {
+    return words.starts_with("except ") && state != State::refused ? "works " + words : words;
+  }
 };
 
 // The result points into `support`.

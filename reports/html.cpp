@@ -104,7 +104,7 @@ class PageData {
       const Assessment assessment = assess(report_, op, support);
       Json json = Json::object();
       json["state"] = assessment.label();
-      json["words"] = assessment.words;
+      json["words"] = assessment.sentence();
       json["counts"] = counts_json(support.counts, false);
       json["expanded"] = support.expanded;
       json["budget"] = support.budget_used;
@@ -117,6 +117,7 @@ class PageData {
       const Assessment assessment = assess(report_, op, support);
       if (assessment.state != state || !cells.contains(op)) continue;
       Json json = details_json(support, assessment);
+      if (report_.coverage.contains(op)) json["pairs"] = report_.coverage.at(op).pair_count();
       if (fits(json)) cells[op]["details"] = std::move(json);
     }
   }

@@ -2,12 +2,14 @@
 
 #include "reports/assessment.h"
 #include "reports/json_fields.h"
+#include "reports/plain_line.h"
 
 namespace assay::reports {
 
 // A field that is added here also goes into schemas/ and docs/formats.md.
 
-void fields(Record& record, Result& result) {
+template <class AnyRecord>
+void fields(AnyRecord& record, Result& result) {
   Verdict& verdict = result.verdict;
   record.required("case", result.case_id);
   record.required("suite", result.suite);
@@ -217,6 +219,10 @@ BadReport bad(std::string_view file, const Mismatch& mismatch) {
 
 Result read_result(std::string_view line) {
   Result result;
+  PlainLine plain(line);
+  fields(plain, result);
+  if (plain.has_read_all()) return result;
+  result = {};
   read(parse_json(line), result);
   return result;
 }

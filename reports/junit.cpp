@@ -63,7 +63,7 @@ std::vector<Test> tests_of(const Report& report, const BackendReport& backend, s
       blame(test, report, *finding, folder);
       shown.insert(finding->id);
     }
-    test.text += fmt::format("{}: {}\n{}", assessment.label(), counts_words(support.counts), assessment.words);
+    test.text += fmt::format("{}: {}\n{}", assessment.label(), counts_words(support.counts), assessment.sentence());
   }
   for (const Finding& finding : report.findings) {
     if (finding.backend != backend.label || shown.contains(finding.id)) continue;

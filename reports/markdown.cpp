@@ -105,7 +105,7 @@ Lines exception_rows(const Report& report) {
       for (const auto& [op, support] : backend.support) {
         const Assessment assessment = assess(report, op, support);
         if (assessment.state != state) continue;
-        rows.push_back(row({cell(backend.label), cell(op), std::string(assessment.label()), cell(assessment.words),
+        rows.push_back(row({cell(backend.label), cell(op), std::string(assessment.label()), cell(assessment.sentence()),
                             proof(support.counts)}));
       }
     }
@@ -132,7 +132,7 @@ std::string matrix_cell(const Report& report, const BackendReport& backend, cons
   const char* emphasis = assessment.state == State::wrong ? "**" : "";
   return fmt::format("{0}{1}{0}{2} {3}{4}{5}", emphasis, assessment.label(),
                      support->second.expanded ? " (expanded)" : "", proof(support->second.counts),
-                     assessment.words.empty() ? "" : ": ", cell(assessment.words));
+                     assessment.words.empty() ? "" : ": ", cell(assessment.sentence()));
 }
 
 Lines change_rows(const std::vector<SupportChange>& changes) {

@@ -76,7 +76,9 @@ def closed(schema):
     if not isinstance(schema, dict):
         return schema
     is_record = schema.get("type") == "object" and "properties" in schema
-    return ({"additionalProperties": False} if is_record else {}) | {key: closed(value) for key, value in schema.items()}
+    return ({"additionalProperties": False} if is_record else {}) | {
+        key: closed(value) for key, value in schema.items()
+    }
 
 
 def validate(assay, out="assay-out"):
@@ -168,7 +170,7 @@ def test_the_page_searches_and_opens_a_cell_and_a_finding(run, page):
     expect(panel.get_by_title("reverse=1: wrong")).to_be_visible()
     expect(panel).to_contain_text("no exclusive sums")
 
-    panel.locator(".finding", has_text="reverse=1").first.click()
+    panel.locator(".finding", has_text="reverse").first.click()
     expect(panel).to_contain_text("assay check assay-out/findings/cumsum-")
     expect(panel.locator(".graph .layer")).to_contain_text("reverse=1")
     expect(panel.locator(".value.wrong").first).to_be_visible()

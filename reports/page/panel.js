@@ -23,13 +23,14 @@ function refusalTable(refusals) {
   return html("table", { class: "refusals" }, [...refusals].sort((a, b) => b.cases - a.cases).map(row));
 }
 
-function cellDetails(op, backend, { features, caveats, implementations }) {
+function cellDetails(op, backend, { features, pairs, caveats, implementations }) {
   const isOwn = (finding) => finding.backend === backend.label && finding.ops.includes(op);
   const findings = report.findings.filter((finding) => isOwn(finding) || caveats.some((caveat) => caveat.finding === finding.id));
   const refusals = caveats.filter((caveat) => "reason" in caveat);
   return [
     findings.length > 0 && part("Findings", html("div", { class: "card" }, findings.map(findingRow))),
     features.length > 0 && part("Features", featureList(features)),
+    pairs > 0 && html("p", { class: "caption" }, `The cases reached ${counted(pairs, "pair")} of these features.`),
     refusals.length > 0 && part("Refusals", refusalTable(refusals)),
     implementations.length > 0 && part("Kernels that ran", html("code", {}, implementations.join(", "))),
   ];

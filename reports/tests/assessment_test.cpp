@@ -64,6 +64,14 @@ TEST(Assessment, CountsNeitherRefusalsNorInconclusiveCasesAsProof) {
   EXPECT_EQ(assessment_of(right).features.at("dtype=f16"), State::untested);
 }
 
+TEST(Assessment, AFeatureMetOnlyWithARefusedTypeIsUntested) {
+  const Sample sample([](Result& result) {
+    refuses_f64(result);
+    if (result.case_id == "layer/LSTM/4") result.features.emplace_back("clip=given");
+  });
+  EXPECT_EQ(assessment_of(sample).features.at("clip=given"), State::untested);
+}
+
 TEST(Support, DoesNotGrowWithReasonsThatAreAllDifferent) {
   const Sample sample([](Result& result) {
     const std::string name = "x" + result.case_id.substr(result.case_id.rfind('/') + 1);

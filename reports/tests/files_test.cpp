@@ -55,6 +55,18 @@ TEST(Json, NamesTheFileThePlaceAndTheCause) {
               ThrowsMessage<BadReport>(HasSubstr("results.jsonl, line 2: at /status: expected a status")));
 }
 
+TEST(Json, ReadsALineAlikeInAnySpelling) {
+  Result result = lstm_result(1);
+  result.verdict = {.status = Status::convention, .reason = "a, b]", .budget_used = 0.25, .median_tolerance = 1e-7};
+  result.expanded = true;
+  const std::string line = to_json_line(result);
+  EXPECT_EQ(read_all(line), line);
+  EXPECT_EQ(read_all(replaced(line, "\":", "\": ")), line);
+  EXPECT_EQ(read_all(replaced(line, "LSTM", "L\\u0053TM")), line);
+  EXPECT_EQ(read_all(replaced(line, "\"op\":", "\"later\":{},\"op\":")), line);
+  EXPECT_THROW(read_all(replaced(line, "\"known\":false,", "")), BadReport);
+}
+
 TEST(Json, EndsAtALineThatWasCutOff) {
   const std::string whole = Sample(is_right, 2).results;
   EXPECT_EQ(read_all(whole + whole.substr(0, 30)), whole);
