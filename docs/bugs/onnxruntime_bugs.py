@@ -1,0 +1,146 @@
+"""Bugs in ONNX Runtime 1.26.0 on the CPU. See show.py."""
+
+from math import exp, inf, nan, tanh
+
+import numpy as np
+from others import run_openvino
+from show import Bug, run_onnxruntime, run_unoptimised, show
+
+ONE_UNIT = "float[1,1,1] x = {1}, float[1,4,1] w = {%s}, float[1,4,1] r = {0,0,0,0}"
+
+BUGS = {
+    # Only with the optimiser.
+    "identity-transpose-gemm": Bug(
+        "(float[2,2] x = {1,2,3,4}, float[2,2] w = {1,0,0,1}) => (float[2,2] y)"
+        "{ t = Transpose<perm=[0,1]>(x)  y = Gemm(t, w) }",
+        [[1, 2], [3, 4]],
+    ),
+    "dequantize-i32-moved": Bug(
+        "(int32[2] x = {-6,1000}) => (float[2] y) <float s = {0.5}> { d = DequantizeLinear(x, s)  y = Transpose(d) }",
+        [-3, 500],
+    ),
+    "transpose-pad-axes": Bug(
+        "(float[1,2] x = {1,2}) => (float[1,3] y) <int64[2] pads = {1,0}, int64[1] axes = {0}>"
+        '{ t = Transpose<perm=[1,0]>(x)  p = Pad(t, pads, "", axes)  y = Transpose(p) }',
+        [[0, 1, 2]],
+    ),
+    # In shape inference.
+    "ceil-mode-inferred-shape": Bug(
+        "(float[1,1,2] x = {1,2}) => (int64[3] y)"
+        "{ p = AveragePool<kernel_shape=[1], strides=[2], ceil_mode=1>(x)  y = Shape(p) }",
+        [1, 1, 1],
+    ),
+    "conv-transpose-inferred-rank": Bug(
+        "(float[1,1,2] x = {1,5}, float[1,1,1] w = {3}) => (float[1,1,1] y)"
+        "{ c = ConvTranspose<output_shape=[1]>(x, w)  y = Transpose<perm=[2,0,1]>(c) }",
+        [[[15]]],
+    ),
+    # Wrong values.
+    "quantize-f16-truncates": Bug(  # The bits of 2 and of 3.
+        "(float16[1] x = {16384}, float16 s = {16896}) => (uint8[1] y) { y = QuantizeLinear(x, s) }", [1]
+    ),
+    "quantize-blocked-wraps": Bug(
+        "(float[1,1,2] x = {1,3e8}, float[1,1,2] s = {0.125,0.125}) => (uint8[1,1,2] y)"
+        "{ y = QuantizeLinear<block_size=1>(x, s) }",
+        [[[8, 255]]],
+    ),
+    "u8-i8-saturates": Bug(  # On a CPU without VNNI.
+        "(uint8[1,2] a = {255,255}, int8[2,1] b = {127,127}) => (int32[1,1] y) { y = MatMulInteger(a, b) }", [[64770]]
+    ),
+    "mod-i64-through-double": Bug(
+        "(int64[1] a = {9007199254740993}, int64[1] b = {2}) => (int64[1] y) { y = Mod<fmod=1>(a, b) }", [1]
+    ),
+    "shrink-f64-through-f32": Bug("(double[1] x = {0.6}) => (double[1] y) { y = Shrink(x) }", [0.6], 1e-12),
+    "layer-norm-one-pass": Bug(
+        "(float[2] x = {2999.5,2999.75}, float[2] s = {1,1}) => (float[2] y) { y = LayerNormalization(x, s) }",
+        [-0.99968, 0.99968],
+    ),
+    "lrn-running-sum": Bug(
+        "(float[1,3,1,1] x = {10000,1,1}) => (float[1,3,1,1] y) { y = LRN<size=3, alpha=3.0, beta=1.0>(x) }",
+        np.reshape([1e-4, 1e-8, 1 / 3], (1, 3, 1, 1)),
+    ),
+    "reverse-sequence-length-0": Bug(
+        "(float[2,1] x = {1,2}, int64[1] n = {0}) => (float[2,1] y) { y = ReverseSequence(x, n) }", [[1], [2]]
+    ),
+    "recurrent-default-alpha": Bug(
+        "(float[1,1,1] x = {1}, float[1,1,1] w = {-1}, float[1,1,1] r = {0}) => (float[1,1,1,1] y)"
+        '{ y = RNN<hidden_size=1, activations=["Elu"]>(x, w, r) }',
+        [[[[exp(-1) - 1]]]],
+    ),
+    "thresholded-relu-default-alpha": Bug(
+        f"({ONE_UNIT % '1,1,1,0.5'}) => (float[1,1,1,1] y)"
+        '{ y = LSTM<hidden_size=1, activations=["Sigmoid","ThresholdedRelu","Tanh"]>(x, w, r) }',
+        [[[[0]]]],
+    ),
+    "softplus-gate-overflows": Bug(
+        f"({ONE_UNIT % '100,100,1,1'}) => (float[1,1,1,1] y)"
+        '{ y = LSTM<hidden_size=1, activations=["Softplus","Tanh","Tanh"]>(x, w, r) }',
+        [[[[100 * tanh(100 * tanh(1))]]]],
+    ),
+    "pool-same-dilated": Bug(
+        "(float[1,1,3] x = {1,2,3}) => (float[1,1,N] y)"
+        '{ y = MaxPool<kernel_shape=[2], dilations=[2], auto_pad="SAME_UPPER">(x) }',
+        [[[2, 3, 2]]],
+    ),
+    "pool-valid-ceil-mode": Bug(
+        "(float[1,1,4] x = {1,3,5,7}) => (float[1,1,N] y)"
+        '{ y = AveragePool<kernel_shape=[2], strides=[3], ceil_mode=1, auto_pad="VALID">(x) }',
+        [[[2]]],
+    ),
+    # Special values.
+    "erf-nan": Bug("(float[1] x = {nan}) => (float[1] y) { y = Erf(x) }", [nan]),
+    "prelu-infinity": Bug("(float[2] x = {1,-inf}, float s = {2}) => (float[2] y) { y = PRelu(x, s) }", [1, -inf]),
+    "max-pool-infinity": Bug(
+        "(float[1,1,1] x = {-inf}) => (float[1,1,1] y) { y = MaxPool<kernel_shape=[1]>(x) }", [[[-inf]]]
+    ),
+    "log-sum-exp-infinity": Bug("(float[1] x = {inf}) => (float[1] y) { y = ReduceLogSumExp(x) }", [inf]),
+    "where-negative-zero": Bug(
+        "(bool[1] c = {1}, float[1] a = {-0.0}, float[1] b = {2}) => (float[1] y) { y = Where(c, a, b) }", [-0.0], 0
+    ),
+    # Empty tensors.
+    "reduce-empty-negative-axis": Bug(
+        "(float[2,0] x = {}) => (float[A,B] y) <int64[1] axes = {-1}> { y = ReduceSum(x, axes) }", [[0], [0]]
+    ),
+    "reduce-empty-noop": Bug(
+        "(float[0] x = {}) => (float[N] y) { y = ReduceSum<noop_with_empty_axes=1>(x) }", np.zeros(0)
+    ),
+    "reduce-max-of-no-integers": Bug("(int64[0] x = {}) => (int64[1] y) { y = ReduceMax(x) }", [-(2**63)]),
+    "gemm-depth-0-beta": Bug(
+        "(float[1,0] a = {}, float[0,1] b = {}, float[1,1] c = {3}) => (float[1,1] y) { y = Gemm<beta=2.0>(a, b, c) }",
+        [[6]],
+    ),
+    "matmul-u32-depth-0": Bug(
+        "(uint32[2,0] a = {}, uint32[0,2] b = {}) => (uint32[2,2] y) { y = MatMul(a, b) }", np.zeros((2, 2))
+    ),
+    "matmul-integer-depth-0": Bug(
+        "(uint8[5,0] a = {}, uint8[0,3] b = {}) => (int32[5,3] y) { y = MatMulInteger(a, b) }", np.zeros((5, 3))
+    ),
+    "conv-0-channels": Bug(
+        "(float[3,0,4,4] x = {}, float[1,0,4,3] w = {}) => (float[3,1,1,2] y) { y = Conv(x, w) }",
+        np.zeros((3, 1, 1, 2)),
+    ),
+    "pad-wrap-empty": Bug(
+        '(float[0,2] x = {}) => (float[0,3] y) <int64[4] pads = {0,1,0,0}> { y = Pad<mode="wrap">(x, pads) }',
+        np.zeros((0, 3)),
+    ),
+    # Crashes.
+    "resize-negative-axes": Bug(
+        '(float[1] x = {1}) => (float[2] y) <int64[1] sizes = {2}> { y = Resize<axes=[-1]>(x, "", "", sizes) }', [1, 1]
+    ),
+    "rnn-spare-alpha": Bug(
+        "(float[1,1,1] x = {1}, float[2,1,1] w = {1,1}, float[2,1,1] r = {0,0}) => (float[1,2,1,1] y) { y = RNN<"
+        'hidden_size=1, direction="bidirectional", activations=["Tanh","Elu"], activation_alpha=[0.5]>(x, w, r) }',
+        [[[[tanh(1)]], [[1]]]],
+    ),
+    "lstm-batch-0": Bug(
+        "(float[1,0,1] x = {}, float[1,4,1] w = {1,1,1,1}) => (float[1,1,0,1] y) { y = LSTM<hidden_size=1>(x, w, w) }",
+        np.zeros((1, 1, 0, 1)),
+    ),
+    "top-k-no-rows": Bug(
+        "(float[0,1] x = {}) => (float[0,1] y, int64[0,1] i) <int64[1] k = {1}> { y, i = TopK(x, k) }", np.zeros((0, 1))
+    ),
+    "lp-normalization-empty": Bug("(float[0] x = {}) => (float[0] y) { y = LpNormalization(x) }", np.zeros(0)),
+}
+
+if __name__ == "__main__":
+    show(BUGS, run_onnxruntime, {"no optimiser": run_unoptimised, "OpenVINO": run_openvino})

@@ -1,0 +1,31 @@
+"""Bugs in OpenVINO 2026.5.1 on the CPU, in f32. See show.py."""
+
+from math import exp, tanh
+
+from others import run_openvino
+from show import Bug, run_onnxruntime, show
+
+# With no weights every gate is a half, and the candidate is zero.
+CELL = "float[1,1,1] x = {0}, float[1,4,1] w = {0,0,0,0}, float[1,1,1] c = {1}"
+
+BUGS = {
+    "lstm-input-forget": Bug(  # The forget gate's weight, which input_forget makes void, would open it.
+        "(float[1,1,1] x = {1}, float[1,4,1] w = {0,0,9,0}, float[1,1,1] c = {1}) => (float[1,1,1,1] y)"
+        '{ y = LSTM<hidden_size=1, input_forget=1>(x, w, w, "", "", "", c) }',
+        [[[[tanh(0.5) / 2]]]],
+    ),
+    "lstm-peepholes": Bug(  # The output gate's peephole opens it.
+        f"({CELL}, float[1,3] p = {{0,99,0}}) => (float[1,1,1,1] y)"
+        '{ y = LSTM<hidden_size=1>(x, w, w, "", "", "", c, p) }',
+        [[[[tanh(0.5)]]]],
+    ),
+    "pad-value-input": Bug(
+        "(float[1,1] x = {1}, float v = {3}) => (float[1,2] y) <int64[4] pads = {0,0,0,1}> { y = Pad(x, pads, v) }",
+        [[1, 3]],
+    ),
+    "fmod-inexact": Bug("(float[1] a = {1e9}, float[1] b = {7}) => (float[1] y) { y = Mod<fmod=1>(a, b) }", [6]),
+    "softplus-tail": Bug("(float[1] x = {-15}) => (float[1] y) { y = Softplus(x) }", [exp(-15)], 0.5),
+}
+
+if __name__ == "__main__":
+    show(BUGS, run_openvino, {"ONNX Runtime": run_onnxruntime})
