@@ -6,8 +6,6 @@ import numpy as np
 from others import run_openvino
 from show import Bug, run_onnxruntime, run_unoptimised, show
 
-ONE_UNIT = "float[1,1,1] x = {1}, float[1,4,1] w = {%s}, float[1,4,1] r = {0,0,0,0}"
-
 BUGS = {
     # Only with the optimiser.
     "identity-transpose-gemm": Bug(
@@ -67,14 +65,9 @@ BUGS = {
         '{ y = RNN<hidden_size=1, activations=["Elu"]>(x, w, r) }',
         [[[[exp(-1) - 1]]]],
     ),
-    "thresholded-relu-default-alpha": Bug(
-        f"({ONE_UNIT % '1,1,1,0.5'}) => (float[1,1,1,1] y)"
-        '{ y = LSTM<hidden_size=1, activations=["Sigmoid","ThresholdedRelu","Tanh"]>(x, w, r) }',
-        [[[[0]]]],
-    ),
     "softplus-gate-overflows": Bug(
-        f"({ONE_UNIT % '100,100,1,1'}) => (float[1,1,1,1] y)"
-        '{ y = LSTM<hidden_size=1, activations=["Softplus","Tanh","Tanh"]>(x, w, r) }',
+        "(float[1,1,1] x = {1}, float[1,4,1] w = {100,100,1,1}) => (float[1,1,1,1] y)"
+        '{ y = LSTM<hidden_size=1, activations=["Softplus","Tanh","Tanh"]>(x, w, w) }',
         [[[[100 * tanh(100 * tanh(1))]]]],
     ),
     "pool-same-dilated": Bug(
@@ -116,8 +109,8 @@ BUGS = {
         "(uint8[5,0] a = {}, uint8[0,3] b = {}) => (int32[5,3] y) { y = MatMulInteger(a, b) }", np.zeros((5, 3))
     ),
     "conv-0-channels": Bug(
-        "(float[3,0,4,4] x = {}, float[1,0,4,3] w = {}) => (float[3,1,1,2] y) { y = Conv(x, w) }",
-        np.zeros((3, 1, 1, 2)),
+        "(float[3,0,4,4] x = {}, float[8,0,2,2] w = {}) => (float[3,8,3,3] y) { y = Conv(x, w) }",
+        np.zeros((3, 8, 3, 3)),
     ),
     "pad-wrap-empty": Bug(
         '(float[0,2] x = {}) => (float[0,3] y) <int64[4] pads = {0,1,0,0}> { y = Pad<mode="wrap">(x, pads) }',

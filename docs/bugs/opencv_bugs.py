@@ -42,9 +42,6 @@ BUGS = {
         "(float[2,1,1] a = {1,10}) => (float[2,2,1,1] y) <float[2,1,1,1] b = {3,6}> { y = MatMul(a, b) }",
         np.reshape([3, 30, 6, 60], (2, 2, 1, 1)),
     ),
-    "layer-norm-scale-broadcast": Bug(
-        "(float[1,2] x = {1,3}, float[1] s = {3}) => (float[1,2] y) { y = LayerNormalization(x, s) }", [[-3, 3]]
-    ),
     "tile-order": Bug(
         "(float[2,1,1] x = {1,4}) => (float[2,1,2] y) <int64[3] n = {1,1,2}> { y = Tile(x, n) }", [[[1, 1]], [[4, 4]]]
     ),

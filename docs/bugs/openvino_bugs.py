@@ -1,9 +1,12 @@
 """Bugs in OpenVINO 2026.5.1 on the CPU, in f32. See show.py."""
 
 from math import exp, tanh
+from typing import Any
 
-from others import run_openvino
-from show import Bug, run_onnxruntime, show
+import numpy as np
+import onnx
+from others import openvino, run_openvino
+from show import Bug, Feeds, run_onnxruntime, show
 
 # With no weights every gate is a half, and the candidate is zero.
 CELL = "float[1,1,1] x = {0}, float[1,4,1] w = {0,0,0,0}, float[1,1,1] c = {1}"
@@ -24,8 +27,23 @@ BUGS = {
         [[1, 3]],
     ),
     "fmod-inexact": Bug("(float[1] a = {1e9}, float[1] b = {7}) => (float[1] y) { y = Mod<fmod=1>(a, b) }", [6]),
-    "softplus-tail": Bug("(float[1] x = {-15}) => (float[1] y) { y = Softplus(x) }", [exp(-15)], 0.5),
+    "softplus-tail": Bug("(float[1] x = {-18}) => (float[1] y) { y = Softplus(x) }", [exp(-18)], 0.5),
+    "space-to-batch-padding": Bug(  # For the others. run() gives OpenVINO its own SpaceToBatch in their place.
+        "(float[2,1,1,1] x = {8,13}) => (float[4,1,1,1] y)"
+        "<int64[8] pads = {0,0,0,0,0,0,1,0}, int64[5] parted = {2,1,1,2,1}, int64[4] batched = {4,1,1,1}>"
+        "{ p = Pad(x, pads)  r = Reshape(p, parted)  t = Transpose<perm=[3,0,1,2,4]>(r)  y = Reshape(t, batched) }",
+        np.reshape([8, 13, 0, 0], (4, 1, 1, 1)),
+    ),
 }
 
+
+def run(model: onnx.ModelProto, feeds: Feeds) -> Any:
+    if model.graph.node[-1].op_type != "Reshape":
+        return run_openvino(model, feeds)
+    x = openvino.opset13.parameter([2, 1, 1, 1], np.float32)
+    y = openvino.opset13.space_to_batch(x, np.array([1, 1, 2, 1]), np.array([0, 0, 0, 0]), np.array([0, 0, 1, 0]))
+    return openvino.Core().compile_model(openvino.Model([y], [x]), "CPU")([feeds["x"]])[0]
+
+
 if __name__ == "__main__":
-    show(BUGS, run_openvino, {"ONNX Runtime": run_onnxruntime})
+    show(BUGS, run, {"ONNX Runtime": run_onnxruntime})

@@ -13,6 +13,8 @@ sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]  # It sends
 
 import openvino
 
+__all__ = ["openvino", "run_opencv", "run_openvino"]
+
 
 def run_opencv(model: onnx.ModelProto, feeds: Feeds) -> Any:
     cv2.setNumThreads(1)
