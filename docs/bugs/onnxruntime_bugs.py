@@ -22,6 +22,12 @@ BUGS = {
         '{ t = Transpose<perm=[1,0]>(x)  p = Pad(t, pads, "", axes)  y = Transpose(p) }',
         [[0, 1, 2]],
     ),
+    "matmul-scale-f64": Bug(
+        "(double[1,1] a = {1}, double[1,1] b = {5}) => (double[1,1] y) <double k = {0.546}>"
+        "{ m = Mul(a, k)  y = MatMul(m, b) }",
+        [[2.73]],
+        1e-12,
+    ),
     # In shape inference.
     "ceil-mode-inferred-shape": Bug(
         "(float[1,1,2] x = {1,2}) => (int64[3] y)"
@@ -47,6 +53,9 @@ BUGS = {
     ),
     "mod-i64-through-double": Bug(
         "(int64[1] a = {9007199254740993}, int64[1] b = {2}) => (int64[1] y) { y = Mod<fmod=1>(a, b) }", [1]
+    ),
+    "pow-i64-through-double": Bug(
+        "(int64[2] a = {3,3}, int64[2] b = {39,1}) => (int64[2] y) { y = Pow(a, b) }", [3**39, 3], 0
     ),
     "shrink-f64-through-f32": Bug("(double[1] x = {0.6}) => (double[1] y) { y = Shrink(x) }", [0.6], 1e-12),
     "layer-norm-one-pass": Bug(

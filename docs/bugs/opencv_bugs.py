@@ -48,6 +48,12 @@ BUGS = {
     "vector-as-column": Bug("(float[2] x = {1,1}) => (float[2] y) { y = Softmax(x) }", [0.5, 0.5]),
     "concat-one-input": Bug("(float[1,2] x = {1,2}) => (float[1,2] y) { y = Concat<axis=0>(x) }", [[1, 2]]),
     # Special values.
+    "instance-norm-one-pass": Bug(
+        "(float[1,1,2] x = {2997.8064,2999.3525}) => (float[1,1,2] y) <float[1] s = {1}, float[1] b = {0}>"
+        "{ y = InstanceNormalization(x, s, b) }",
+        [[[-1, 1]]],
+        1e-2,
+    ),
     "softplus-overflows": Bug("(float[1,1] x = {100}) => (float[1,1] y) { y = Softplus(x) }", [[100]]),
     "max-pool-infinity": Bug(
         "(float[1,1,1,1] x = {-inf}) => (float[1,1,1,1] y) { y = MaxPool<kernel_shape=[1,1]>(x) }", [[[[-inf]]]]

@@ -61,8 +61,8 @@ def run_unoptimised(model: onnx.ModelProto, feeds: Feeds) -> Any:
 
 def answer(run: Runner, graph: str, parent: Connection) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    # Freed memory that is not zero, so that an output which nothing writes cannot be right by luck.
-    litter = [np.full(size, 0x7B, np.uint8) for size in range(16, 4096, 16) for _ in range(16)]
+    # Freed memory that holds NaN, so that an output which nothing writes cannot be right by luck.
+    litter = [np.full(size, 0xFF, np.uint8) for size in range(16, 4096, 16) for _ in range(16)]
     del litter
     try:
         parent.send(np.asarray(run(*build(graph))))

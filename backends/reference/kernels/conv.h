@@ -31,7 +31,7 @@ void conv(const ops::Conv& op, Call& call, Numbers<T>& numbers) {
   const int64_t batch = call.node.output().shape[0];
 
   std::vector<T> y(call.node.output().size());
-  for_each_window(op.axes(call.inputs), strides, [&](const WindowPosition& window) {
+  for_each_window(by_convention(op.axes(call.inputs), op.window, call), strides, [&](const WindowPosition& window) {
     for (int64_t n = 0; n < batch; ++n) {
       std::vector<Sum<T>> sums(filter[0]);
       for (const Tap& tap : channels > 0 ? window.taps : std::span<const Tap>()) {

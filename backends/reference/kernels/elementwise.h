@@ -68,7 +68,8 @@ T apply(const ops::Binary& op, const T& a, const T& b, DType dtype) {
   }
 }
 
-// Exact for whole exponents, and truncated for others.
+// Exact for whole exponents, and truncated for others. A real exponent invites real arithmetic, which is exact only
+// as far as a double holds integers.
 template <class T>
 void integers_to_real_powers(Call& call, Numbers<T>& numbers) {
   const std::span<const Integer> bases = call.read(0);
@@ -79,6 +80,7 @@ void integers_to_real_powers(Call& call, Numbers<T>& numbers) {
     y[position] = whole.defined
                       ? integer_power(bases[at[0]], whole, call.inputs.dtype(0))
                       : to_integer(trunc(pow(to_real<T>(bases[at[0]]), exponents[at[1]]))).within(call.inputs.dtype(0));
+    if (abs(y[position]).value > Integer::Wide{1} << 53) y[position].defined = false;
   });
   call.write(0, std::move(y));
 }

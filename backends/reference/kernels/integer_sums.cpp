@@ -16,6 +16,16 @@ class Widened final : public Numbers<Integer> {
   void write(size_t /*output*/, std::vector<Integer> values) override { sums = std::move(values); }
 };
 
+// The plain node, under the conventions of the quantized one.
+class PlainCall final : public Call {
+ public:
+  PlainCall(const Node& plain, Call& quantized) : Call(plain, {}), quantized_(quantized) {}
+  bool takes_alternative(Convention convention) override { return quantized_.takes_alternative(convention); }
+
+ private:
+  Call& quantized_;
+};
+
 std::vector<Integer> centred(Call& call, size_t operand, size_t zero_point, const Shape& zero_point_shape) {
   const std::span<const Integer> given = call.read(operand);
   const std::span<const Integer> zero_points = call.read(zero_point);
@@ -38,7 +48,7 @@ std::vector<Integer> integer_sums(const ops::QuantizedProduct& op, Call& call) {
   widened.inputs = {centred(call, port.a, port.a_zero_point, parts.a_zero_point),
                     centred(call, port.b, port.b_zero_point, parts.b_zero_point),
                     std::vector<Integer>(bias.begin(), bias.end())};
-  Call plain(parts.sums, {});
+  PlainCall plain(parts.sums, call);
   if (op.is_conv()) {
     conv<Integer>(op.conv, plain, widened);
   } else {

@@ -11,11 +11,11 @@ namespace assay::reference {
 
 // Calls visit(window, offset of the input's channel, offset of the output element).
 template <class Pool, class Visit>
-void for_each_pooled(const Pool& op, const Call& call, Visit visit) {
+void for_each_pooled(const Pool& op, Call& call, Visit visit) {
   const Shape image = to_channels_first(call.inputs.shape(0), op.data_layout);
   const WindowStrides strides{channels_first_strides(call.inputs.shape(0), op.data_layout),
                               channels_first_strides(call.node.output().shape, op.data_layout)};
-  for_each_window(op.axes(call.inputs), strides, [&](const WindowPosition& window) {
+  for_each_window(by_convention(op.axes(call.inputs), op.window, call), strides, [&](const WindowPosition& window) {
     for (int64_t n = 0; n < image[0]; ++n) {
       for (int64_t c = 0; c < image[1]; ++c) {
         visit(window, n * strides.input[0] + c * strides.input[1],

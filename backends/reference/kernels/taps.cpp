@@ -2,6 +2,17 @@
 
 namespace assay::reference {
 
+ops::WindowAxes by_convention(ops::WindowAxes axes, const ops::Window& window, Call& call) {
+  using AutoPad = ops::Window::AutoPad;
+  if (window.auto_pad != AutoPad::same_upper && window.auto_pad != AutoPad::same_lower) return axes;
+  for (ops::WindowAxis& axis : axes) {
+    const int64_t total = (axis.output - 1) * axis.stride + axis.span() - axis.input;
+    const int64_t before = (window.auto_pad == AutoPad::same_upper ? total : total + 1) / 2;
+    if (before < 0 && call.takes_alternative(Convention::same_negative_padding)) axis.before = before;
+  }
+  return axes;
+}
+
 void for_each_window(const ops::WindowAxes& axes, const WindowStrides& strides,
                      const std::function<void(const WindowPosition&)>& visit) {
   Shape outputs;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <span>
 
+#include "backends/reference/call.h"
 #include "engine/ops/window.h"
 
 namespace assay::reference {
@@ -25,6 +26,9 @@ struct WindowStrides {
   Ints output;
   Ints kernel;
 };
+
+// The resolved `axes`, under the convention that the call takes for negative SAME padding.
+ops::WindowAxes by_convention(ops::WindowAxes axes, const ops::Window& window, Call& call);
 
 void for_each_window(const ops::WindowAxes& axes, const WindowStrides& strides,
                      const std::function<void(const WindowPosition&)>& visit);
