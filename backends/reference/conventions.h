@@ -48,7 +48,8 @@ inline constexpr std::array conventions{
     ConventionText{"clip.infinity", "An absent bound has no effect", "It is the type's largest finite number"},
     ConventionText{"pow.root", "A fractional power of -0 or -inf is that of +0 or +inf, as in C",
                    "It is anything, such as what a square root gives"},
-    ConventionText{"same.negative_padding", "Where a long stride makes ONNX's formula for SAME negative, there is no padding",
+    ConventionText{"same.negative_padding",
+                   "Where a long stride makes ONNX's formula for SAME negative, there is no padding",
                    "The negative padding is shared out too, and skips the first elements"},
     ConventionText{"top_k.unsorted", "With sorted=0 the results are sorted all the same", "They come in any order"},
 };

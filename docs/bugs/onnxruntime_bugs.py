@@ -13,6 +13,10 @@ BUGS = {
         "{ t = Transpose<perm=[0,1]>(x)  y = Gemm(t, w) }",
         [[1, 2], [3, 4]],
     ),
+    "transpose-matmul-vector": Bug(
+        "(float[2,2] x = {1,2,10,11}, float[2] v = {3,4}) => (float[2] y) { t = Transpose(x)  y = MatMul(t, v) }",
+        [43, 50],
+    ),
     "dequantize-i32-moved": Bug(
         "(int32[2] x = {-6,1000}) => (float[2] y) <float s = {0.5}> { d = DequantizeLinear(x, s)  y = Transpose(d) }",
         [-3, 500],
@@ -132,7 +136,7 @@ BUGS = {
     "rnn-spare-alpha": Bug(
         "(float[1,1,1] x = {1}, float[2,1,1] w = {1,1}, float[2,1,1] r = {0,0}) => (float[1,2,1,1] y) { y = RNN<"
         'hidden_size=1, direction="bidirectional", activations=["Tanh","Elu"], activation_alpha=[0.5]>(x, w, r) }',
-        [[[[tanh(1)]], [[1]]]],
+        np.reshape([tanh(1), 1], (1, 2, 1, 1)),
     ),
     "lstm-batch-0": Bug(
         "(float[1,0,1] x = {}, float[1,4,1] w = {1,1,1,1}) => (float[1,1,0,1] y) { y = LSTM<hidden_size=1>(x, w, w) }",

@@ -11,7 +11,7 @@ from show import Feeds
 
 sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]  # It sends usage data when it is imported.
 
-import openvino
+import openvino  # noqa: E402
 
 __all__ = ["openvino", "run_opencv", "run_openvino"]
 
