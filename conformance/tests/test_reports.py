@@ -191,7 +191,7 @@ def test_a_name_stays_text_in_every_format(named, page):
 
     suite = ElementTree.fromstring(written(named, "junit.xml")).find("testsuite")
     assert suite.get("name") == NAME
-    assert f"m.onnx#1:{NAME}" in suite.find(".//failure").text
+    assert f"m.onnx#0:{NAME}" in suite.find(".//failure").text
 
     for name in "report.md", "support.md":
         rendered = MarkdownIt("commonmark").enable("table").render(written(named, name))
@@ -204,5 +204,5 @@ def test_a_name_stays_text_in_every_format(named, page):
     expect(page.locator("#panel-title")).to_have_text(f"{NAME} on {NAME}")
     page.keyboard.press("Escape")
     page.locator("#finding-list .finding").first.click()
-    expect(page.get_by_role("dialog")).to_contain_text(f"m.onnx#1:{NAME}")
+    expect(page.get_by_role("dialog")).to_contain_text(f"m.onnx#0:{NAME}")
     assert page.locator("script").count() == 2
