@@ -1,5 +1,7 @@
 #include "engine/ops/space_batch.h"
 
+#include <algorithm>
+
 #include "engine/op/layout_rule.h"
 
 namespace assay::ops {
@@ -26,6 +28,14 @@ int64_t check_parameters(const Shape& input, const Ints& block_shape, std::strin
     product = checked_mul(product, block);
   }
   return product;
+}
+
+// These only move elements, so no layout pays for a transposition: an image is taken in the one that it arrives in.
+template <class Op>
+void lay_out_as_held(const Op& op, LayoutQuery query, LayoutChoice& choice) {
+  const Layout other = op.data_layout == Layout::channels_first ? Layout::channels_last : Layout::channels_first;
+  query.preferred = std::is_sorted(query.held[0].begin(), query.held[0].end()) ? op.data_layout : other;
+  lay_out_image_op(op, query, choice);
 }
 
 }  // namespace
@@ -62,7 +72,7 @@ TensorTypes SpaceToBatchNd::infer(const Operands& inputs) const {
 }
 
 void SpaceToBatchNd::layout(const LayoutQuery& query, LayoutChoice& choice) const {
-  lay_out_image_op(*this, query, choice);
+  lay_out_as_held(*this, query, choice);
 }
 
 const Schema& BatchToSpaceNd::schema() const {
@@ -98,7 +108,7 @@ TensorTypes BatchToSpaceNd::infer(const Operands& inputs) const {
 }
 
 void BatchToSpaceNd::layout(const LayoutQuery& query, LayoutChoice& choice) const {
-  lay_out_image_op(*this, query, choice);
+  lay_out_as_held(*this, query, choice);
 }
 
 }  // namespace assay::ops
