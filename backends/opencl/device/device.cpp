@@ -40,6 +40,7 @@ DeviceTraits traits_of(const cl::Device& device) {
           .rounds_division_correctly =
               (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
           .group_side = has_wide_groups ? 16 : 8,
+          .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
           .largest_group = static_cast<int64_t>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
           .largest_group_sides = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>(),
           .local_memory = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()};

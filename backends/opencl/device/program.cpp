@@ -41,6 +41,8 @@ std::string build_options(const Program& program, const DeviceTraits& device) {
   if (device.is_simulator) options += " -cl-opt-disable -Dinline=";
   // OpenCL otherwise allows them 2.5 and 3 ulp, which is more than their error budgets.
   if (device.rounds_division_correctly) options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  if (device.is_gpu && !program.is_users()) options += " -D IS_GPU";
+  if (program.item_side > 0) options += text(" -D ITEM_SIDE={}", program.item_side);
   if (program.dtype) options += type_options(*program.dtype);
   return options;
 }

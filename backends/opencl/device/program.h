@@ -15,6 +15,7 @@ namespace assay::opencl {
 struct Program {
   std::vector<std::string_view> files;  // In kernels/, joined in this order.
   std::optional<DType> dtype;           // What it computes in. Programs that only move bytes have none.
+  int item_side = 0;  // For product.cl: a work-item of its tiles computes a square of outputs with this side.
   // A custom layer's has these in place of the above.
   std::string users_source;
   std::string users_options;

@@ -9,10 +9,20 @@ enum {
   GROUP_SIZE = 64,
   MAX_AXES = 8,
   SPATIAL_AXES = 3,
-  // A work-item of a tiled product computes a square of outputs with this side.
-  ITEM_SIDE = 4,
   TRANSPOSE_SIDE = 32,
+  // A work-item that moves units loads this many before it stores one, since a GPU needs many loads in flight.
+  RUN_LENGTH = 4,
+  JOINED_INPUTS = 8,
+  // A work-group of lstm_step_tiled advances this many hidden units of this many batch items.
+  TILE_UNITS = 8,
+  TILE_ITEMS = 32,
 };
+
+// Divides any number below 2^31 by one of 2 or more, as mul_hi(number, multiplier) >> shift.
+typedef struct {
+  unsigned multiplier;
+  int shift;
+} Divisor;
 
 // Counts through `count` positions, and gives four coordinates at each: `first`, plus each index times its steps.
 typedef struct {
@@ -20,8 +30,24 @@ typedef struct {
   int rank;
   int first[4];
   int extent[MAX_AXES];  // Innermost first.
+  Divisor by_extent[MAX_AXES];
   int step[MAX_AXES][4];
 } Walk;
+
+// The `length` positions that a work-item takes from each one of a Walk.
+typedef struct {
+  int length;
+  int step[4];
+} Run;
+
+// Inputs that lie side by side, as a band of columns in a matrix.
+typedef struct {
+  Walk walk;  // Gives the row, the column in the band and the offset in y.
+  int rows;
+  int rows_apart;  // Those that one work-item moves.
+  int y_row_step;
+  int first_column[JOINED_INPUTS + 1];  // Of each input, and the end.
+} Band;
 
 // In the order of ops::Activation::Kind.
 enum {
@@ -77,7 +103,7 @@ typedef struct {
 
 // A batch of matrices that x stores row by row, and y column by column.
 typedef struct {
-  Walk matrices;  // Gives the offsets of x and y.
+  Walk tiles;  // Gives each square's offsets in x and y, and its first row and column.
   int rows;
   int columns;
   int x_row_step;

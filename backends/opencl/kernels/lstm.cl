@@ -36,71 +36,97 @@ kernel void lstm_gates(global const Stored* inputs, global const Stored* c, glob
   store(states, (2 * item + 1) * cell.hidden + unit, next.c);
 }
 
-// Adds one lane's share of a vector's products with the four gates' rows of weights.
-void add_products(Value* gates, const int* rows, global const Stored* weights, int first_weight, int row_step,
-                  global const Stored* vector, int first, int count, int lane, int lanes) {
-  for (int i = lane; i < count; i += lanes) {
-    const Value value = load(vector, first + i);
-#pragma unroll
-    for (int g = 0; g < GATES; ++g) gates[g] += value * load(weights, first_weight + rows[g] * row_step + i);
-  }
+// Those of a step of every direction and batch item. `projected`, if there is one, already holds every row of x times
+// w. The states rest in `carried_h` and `carried_c` between steps. The first has two halves that take turns, since
+// every unit reads all of h.
+#define STEP_PARAMETERS                                                                                     \
+  global const Stored *x, global const Stored *w, global const Stored *r, global const Stored *bias,        \
+      global const int *lengths, global const Stored *initial_h, global const Stored *initial_c,            \
+      global const Stored *peepholes, global const Stored *projected, global Stored *carried_h,             \
+      global Value *carried_c, global Stored *y, global Stored *y_h, global Stored *y_c, Sequence sequence, \
+      Cell first_cell, Cell second_cell, int step
+#define STEP_ARGUMENTS                                                                                             \
+  x, w, r, bias, lengths, initial_h, initial_c, peepholes, projected, carried_h, carried_c, y, y_h, y_c, sequence, \
+      first_cell, second_cell, step
+
+int carried_half(const Sequence* sequence, int hidden, int step) {
+  return step % 2 * sequence->directions * sequence->batch * hidden;
 }
 
-// One step of every direction and batch item, with a team for each hidden unit.
-// `projected`, if there is one, already holds every row of x times w.
-// The states rest in `carried_h` and `carried_c` between steps. The first has two halves that take turns, since every
-// unit reads all of h.
-kernel void lstm_step(global const Stored* x, global const Stored* w, global const Stored* r, global const Stored* bias,
-                      global const int* lengths, global const Stored* initial_h, global const Stored* initial_c,
-                      global const Stored* peepholes, global const Stored* projected, global Stored* carried_h,
-                      global Value* carried_c, global Stored* y, global Stored* y_h, global Stored* y_c,
-                      Sequence sequence, Cell first_cell, Cell second_cell, int step) {
-  local Value parts[GATES][GROUP_SIZE];
+int row_of_gate(const Cell* cell, int direction, int gate, int index) {
+  const int block = gate == 0   ? cell->blocks[0]
+                    : gate == 1 ? cell->blocks[1]
+                    : gate == 2 ? cell->blocks[2]
+                                : cell->blocks[3];
+  return (direction * GATES + block) * cell->hidden + index;
+}
+
+// The rest of a unit's step, once `gates` holds its products.
+__attribute__((always_inline)) void finish_step(STEP_PARAMETERS, Unit unit, Value* gates) {
   const int hidden = first_cell.hidden;
-  const int units = sequence.directions * sequence.batch * hidden;
-  const Team team = team_of(sequence.lanes);
-  const Unit unit = unit_of(&sequence, lengths, hidden, team, step);
-
-  int rows[GATES];
-  Value gates[GATES];
-  for (int g = 0; g < GATES; ++g) {
-    rows[g] = (unit.direction * GATES + first_cell.blocks[g]) * hidden + unit.index;
-    gates[g] = 0;
-  }
-  if (unit.is_running && !projected) {
-    add_products(gates, rows, w, 0, sequence.w_row_step, x, unit.x_row * sequence.input, sequence.input, team.lane,
-                 sequence.lanes);
-  }
-  if (unit.is_running && (step > 0 || initial_h)) {
-    add_products(gates, rows, r, sequence.r_first, sequence.r_row_step, step > 0 ? carried_h : initial_h,
-                 step % 2 * units + unit.first_state, hidden, team.lane, sequence.lanes);
-  }
-  for (int g = 0; g < GATES; ++g) parts[g][team.first + team.lane] = gates[g];
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (!unit.exists || team.lane != 0) return;
-
   const int state = unit.first_state + unit.index;
   State next = {0, 0};
   if (unit.is_running) {
-    for (int g = 0; g < GATES; ++g) {
-      for (int lane = 1; lane < sequence.lanes; ++lane) gates[g] += parts[g][team.first + lane];
-      if (projected) gates[g] += load(projected, unit.x_row * sequence.directions * GATES * hidden + rows[g]);
-      for (int i = 0; i < sequence.biases; ++i) {
-        gates[g] += load(bias, rows[g] + (unit.direction * (sequence.biases - 1) + i) * GATES * hidden);
-      }
+    const Value c = step > 0 ? carried_c[state] : initial_c ? load(initial_c, state) : 0;
+    UNROLLED_ON_GPU for (int g = 0; g < GATES; ++g) {
+      const int row = row_of_gate(&first_cell, unit.direction, g, unit.index);
+      const int first_bias = row + unit.direction * (sequence.biases - 1) * GATES * hidden;
+      const Value from_x = projected ? load(projected, unit.x_row * sequence.directions * GATES * hidden + row) : 0;
+      const Value w_bias = sequence.biases > 0 ? load(bias, first_bias) : 0;
+      const Value r_bias = sequence.biases > 1 ? load(bias, first_bias + GATES * hidden) : 0;
+      gates[g] = gates[g] + from_x + w_bias + r_bias;
     }
     const Cell cell = unit.direction == 0 ? first_cell : second_cell;
-    const Value c = step > 0 ? carried_c[state] : initial_c ? load(initial_c, state) : 0;
     next = advance(&cell, gates, c, peepholes, unit.direction * 3 * hidden + unit.index);
   }
 
   if (y) store(y, unit.y, next.h);
   if (step + 1 < unit.length) {
-    store(carried_h, (step + 1) % 2 * units + state, next.h);
+    store(carried_h, carried_half(&sequence, hidden, step + 1) + state, next.h);
     carried_c[state] = next.c;
   }
   if (step == max(unit.length - 1, 0)) {
     if (y_h) store(y_h, state, next.h);
     if (y_c) store(y_c, state, next.c);
   }
+}
+
+// Adds one lane's share of a vector's products with the four gates' rows of weights.
+void add_products(Value* gates, const int* rows, global const Stored* weights, int first_weight, int row_step,
+                  global const Stored* vector, int first, int count, int lane, int lanes) {
+#ifdef IS_GPU
+#pragma unroll 4
+#endif
+  for (int i = lane; i < count; i += lanes) {
+    const Value value = load(vector, first + i);
+    UNROLLED for (int g = 0; g < GATES; ++g) gates[g] += value * load(weights, first_weight + rows[g] * row_step + i);
+  }
+}
+
+// A team for each hidden unit.
+kernel void lstm_step(STEP_PARAMETERS) {
+  local Wrapping4 parts[GROUP_SIZE];
+  const int hidden = first_cell.hidden;
+  const Team team = team_of(sequence.lanes);
+  const Unit unit = unit_of(&sequence, lengths, hidden, team, step);
+
+  int rows[GATES];
+  Value gates[GATES] = {0, 0, 0, 0};
+  UNROLLED for (int g = 0; g < GATES; ++g) rows[g] = row_of_gate(&first_cell, unit.direction, g, unit.index);
+  if (unit.is_running && !projected) {
+    add_products(gates, rows, w, 0, sequence.w_row_step, x, unit.x_row * sequence.input, sequence.input, team.lane,
+                 sequence.lanes);
+  }
+  if (unit.is_running && (step > 0 || initial_h)) {
+    add_products(gates, rows, r, sequence.r_first, sequence.r_row_step, step > 0 ? carried_h : initial_h,
+                 carried_half(&sequence, hidden, step) + unit.first_state, hidden, team.lane, sequence.lanes);
+  }
+  parts[team.first + team.lane] = (Wrapping4)(gates[0], gates[1], gates[2], gates[3]);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (!unit.exists || team.lane != 0) return;
+
+  Wrapping4 sums = 0;
+  for (int lane = 0; lane < sequence.lanes; ++lane) sums += parts[team.first + lane];
+  unpack(sums, gates);
+  finish_step(STEP_ARGUMENTS, unit, gates);
 }

@@ -18,18 +18,23 @@ typedef struct {
   int y;
 } Unit;
 
-Unit unit_of(const Sequence* sequence, global const int* lengths, int hidden, Team team, int step) {
+Unit unit_at(const Sequence* sequence, global const int* lengths, int hidden, int direction, int item, int index,
+             int step) {
   Unit unit;
-  unit.exists = team.index < sequence->directions * sequence->batch * hidden;
-  // The items vary fastest, so that neighbouring teams read the same weights.
-  const int item = team.index % sequence->batch;
-  unit.index = team.index / sequence->batch % hidden;
-  unit.direction = unit.exists ? team.index / sequence->batch / hidden : 0;
-  unit.length = lengths ? lengths[item] : sequence->steps;
+  unit.exists = direction < sequence->directions && item < sequence->batch && index < hidden;
+  unit.index = index;
+  unit.direction = unit.exists ? direction : 0;
+  unit.length = lengths && unit.exists ? lengths[item] : sequence->steps;
   unit.is_running = unit.exists && step < unit.length;
   const int time = unit.is_running && (sequence->reverse || unit.direction == 1) ? unit.length - 1 - step : step;
   unit.x_row = row_at(sequence->x, time, 0, item);
   unit.first_state = row_at(sequence->state, 0, unit.direction, item) * hidden;
   unit.y = row_at(sequence->y, time, unit.direction, item) * hidden + unit.index;
   return unit;
+}
+
+Unit unit_of(const Sequence* sequence, global const int* lengths, int hidden, Team team, int step) {
+  // The items vary fastest, so that neighbouring teams read the same weights.
+  const int row = team.index / sequence->batch;
+  return unit_at(sequence, lengths, hidden, row / hidden, team.index % sequence->batch, row % hidden, step);
 }

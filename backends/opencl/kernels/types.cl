@@ -42,6 +42,11 @@ void store(global Stored* tensor, int at, Value value) { tensor[at] = value; }
 #ifdef IS_FLOAT
 
 typedef Value Wrapping;
+#ifdef TYPE_f64
+typedef double4 Wrapping4;
+#else
+typedef float4 Wrapping4;
+#endif
 #define LOWEST (-INFINITY)
 #define HIGHEST INFINITY
 
@@ -52,8 +57,10 @@ Value divide(Value a, Value b) { return a / b; }
 
 #if BITS == 64
 typedef ulong Wrapping;
+typedef ulong4 Wrapping4;
 #else
 typedef uint Wrapping;
+typedef uint4 Wrapping4;
 #endif
 #define LOWEST ((Value)((Wrapping)IS_SIGNED << (BITS - 1)))
 #define HIGHEST ((Value)~LOWEST)
@@ -68,6 +75,13 @@ Value divide(Value a, Value b) {
 }
 
 #endif
+
+void unpack(Wrapping4 four, Wrapping* to) {
+  to[0] = four.x;
+  to[1] = four.y;
+  to[2] = four.z;
+  to[3] = four.w;
+}
 
 // Unlike fmax and fmin, these keep a NaN.
 Value larger(Value a, Value b) { return a > b || is_nan(a) ? a : b; }

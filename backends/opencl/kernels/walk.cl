@@ -1,12 +1,22 @@
 // How work-items find their elements.
 
+// In the work-groups of kernels whose size the device chooses.
+#define WIDE_GROUP (GROUP_SIDE * GROUP_SIDE)
+
+#define UNROLLED _Pragma("unroll")
+// What a GPU needs to keep an array in registers only makes a CPU's compiler slow.
+#ifdef IS_GPU
+#define UNROLLED_ON_GPU UNROLLED
+#else
+#define UNROLLED_ON_GPU
+#endif
+
 int4 walk_to(const Walk* walk, uint position) {
   int4 at = (int4)(walk->first[0], walk->first[1], walk->first[2], walk->first[3]);
   // Unrolled, so that a GPU reads the struct where it was passed and need not copy it.
-#pragma unroll
-  for (int axis = 0; axis < MAX_AXES; ++axis) {
+  UNROLLED for (int axis = 0; axis < MAX_AXES; ++axis) {
     if (axis == walk->rank) break;
-    const uint outer = axis + 1 < walk->rank ? position / walk->extent[axis] : 0;
+    const uint outer = mul_hi(position, walk->by_extent[axis].multiplier) >> walk->by_extent[axis].shift;
     const int index = position - outer * walk->extent[axis];
     at += index * (int4)(walk->step[axis][0], walk->step[axis][1], walk->step[axis][2], walk->step[axis][3]);
     position = outer;

@@ -67,12 +67,12 @@ Launch reducing_by_index(const ops::Scatter& op, const ops::Indexing& indexing, 
           lookup.walk.count};
 }
 
-Schedule plan_scatter(const ops::Scatter& op, const Node& node, const DeviceTraits&) {
+Schedule plan_scatter(const ops::Scatter& op, const Node& node, const DeviceTraits& device) {
   const ops::Indexing indexing = op.matching_gather().indexing(node.inputs);
   const Launch updating = op.reduction == ops::Scatter::Reduction::none
                               ? moving_by_index("scatter", op.updates, indexing, node)
                               : reducing_by_index(op, indexing, node);
-  return {updating.entry, {plain_copy(node.output()), updating}};
+  return {updating.entry, {plain_copy(node.output(), device).launches[0], updating}};
 }
 
 Schedule plan_one_hot(const ops::OneHot& op, const Node& node, const DeviceTraits&) {
@@ -116,8 +116,8 @@ Launch setting(size_t port, const Tensor& scalar, int64_t first, int64_t count, 
 
 Tensor scalar_of(DType dtype, int64_t number) { return Tensor::of_integers({dtype, {}}, {number}); }
 
-Schedule plan_dropout(const ops::Dropout& op, const Node& node, const DeviceTraits&) {
-  Schedule schedule = only(plain_copy(node.output()));
+Schedule plan_dropout(const ops::Dropout& op, const Node& node, const DeviceTraits& device) {
+  Schedule schedule = plain_copy(node.output(), device);
   if (node.has_output(op.mask)) {
     schedule.launches.push_back(setting(op.mask, scalar_of(DType::boolean, 1), 0, node.output().size()));
   }

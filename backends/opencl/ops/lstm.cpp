@@ -40,7 +40,11 @@ Sequence sequence_of(const ops::SequenceSizes& size, const DeviceTraits& device)
           .lanes = team_lanes(narrow(units), size.hidden, true, device.is_cpu)};
 }
 
-Program program_of(std::string_view file, DType dtype) { return {{"sequence.cl", file}, dtype}; }
+Program program_of(std::string_view file, DType dtype) {
+  Program program{{"sequence.cl", file}, dtype};
+  if (file == "lstm.cl") program.files.emplace_back("lstm_tiled.cl");
+  return program;
+}
 
 Launch step_launch(const std::string& cell, std::vector<Argument> buffers, const Sequence& sequence, const Cell& first,
                    const Cell& second, DType dtype) {
@@ -63,8 +67,22 @@ Argument project_inputs(Schedule& schedule, const ops::SequenceSizes& size, int6
   Argument projected = schedule.scratch(narrow(rows * gates) * size_of(dtype));
   schedule.launches.push_back(
       times_transpose(rows, gates, size.input, {input(ops::LSTM::x), input(ops::LSTM::w), projected}, dtype, device));
-  schedule.implementation = schedule.launches.back().entry + "+" + schedule.implementation;
+  schedule.implementation = product_name(schedule.launches.back()) + "+" + schedule.implementation;
   return projected;
+}
+
+// Turns the last launch, of lstm_step, into one of lstm_step_tiled.
+void tile_steps(Schedule& schedule, const ops::SequenceSizes& size, const DeviceTraits& device) {
+  const Walk tiles = Route{{{size.directions(), {1, 0, 0}},
+                            {ceil_div(size.hidden, TILE_UNITS), {0, 0, TILE_UNITS}},
+                            {ceil_div(size.batch, TILE_ITEMS), {0, TILE_ITEMS, 0}}}}
+                         .walk();
+  Launch& launch = schedule.launches.back();
+  launch.entry += "_tiled";
+  launch.arguments.push_back(value(tiles));
+  launch.group_size = device.wide_group();
+  launch.items = tiles.count * launch.group_size;
+  schedule.implementation += "_tiled";
 }
 
 Schedule plan_lstm(const ops::LSTM& op, const Node& node, const DeviceTraits& device) {
@@ -84,6 +102,8 @@ Schedule plan_lstm(const ops::LSTM& op, const Node& node, const DeviceTraits& de
                                            input(op.initial_h), input(op.initial_c), input(op.peepholes), projected,
                                            carried_h, carried_c, output(op.y), output(op.y_h), output(op.y_c)},
                                           sequence, cell(0), cell(size.directions() - 1), dtype));
+  const bool fills_tiles = size.batch >= TILE_ITEMS / 4 && size.hidden >= TILE_UNITS;
+  if (fills_tiles && projected.kind != Argument::Kind::none) tile_steps(schedule, size, device);
   return schedule;
 }
 

@@ -6,7 +6,7 @@
 namespace assay::opencl {
 
 // The whole of input 0, into output 0.
-Launch plain_copy(const TensorType& type);
+Schedule plain_copy(const TensorType& type, const DeviceTraits& device);
 
 inline Argument element_width(DType dtype) { return value(static_cast<int>(size_of(dtype))); }
 

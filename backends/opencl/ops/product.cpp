@@ -23,17 +23,32 @@ Walk walk_of_outputs(const Product& product) {
   return Route{{batches, rows, columns}}.walk();
 }
 
+constexpr int small_item_side = 4;
+constexpr int large_item_side = 8;
+
+int64_t tile_count(const Product& product, int64_t item_side, const DeviceTraits& device) {
+  const int64_t side = device.group_side * item_side;
+  return product.batches.count * ceil_div(product.m, side) * ceil_div(product.n, side);
+}
+
+// Large tiles are the faster once they keep most of a GPU busy. A few terms take no time either way, and go to large
+// tiles so that small cases test them. A work-item's sums must fit its registers, which 64-bit ones do not.
+bool suits_large_tiles(const Product& product, DType dtype, const DeviceTraits& device) {
+  constexpr int few_terms = 16;
+  if (!device.is_gpu || size_of(dtype) > 4 || !is_worth_tiling(product.m, product.n, product.k)) return false;
+  return product.k <= few_terms || 4 * tile_count(product, large_item_side, device) >= 3 * device.compute_units;
+}
+
 // `rows_file` reads the left operand as `rows` describes it. The buffers are a, b, c and y.
 Launch multiply(const Product& product, std::string_view rows_file, const Argument& rows, std::vector<Argument> buffers,
-                DType dtype, const DeviceTraits& device) {
-  Launch launch{.program = {{rows_file, "product.cl"}, dtype}, .arguments = std::move(buffers)};
+                DType dtype, int item_side, const DeviceTraits& device) {
+  Launch launch{.program = {{rows_file, "product.cl"}, dtype, item_side}, .arguments = std::move(buffers)};
   launch.arguments.push_back(value(product));
   launch.arguments.push_back(rows);
   if (is_worth_tiling(product.m, product.n, product.k)) {
-    const int64_t side = device.group_side * ITEM_SIDE;
     launch.entry = "product_tiled";
-    launch.group_size = device.group_side * device.group_side;
-    launch.items = product.batches.count * ceil_div(product.m, side) * ceil_div(product.n, side) * launch.group_size;
+    launch.group_size = device.wide_group();
+    launch.items = tile_count(product, item_side, device) * launch.group_size;
   } else {
     const Walk outputs = walk_of_outputs(product);
     launch.entry = "product_direct";
@@ -64,9 +79,12 @@ struct Matrices {
         rows{.row_step = narrow(transpose_a ? 1 : k), .k_step = narrow(transpose_a ? m : 1)} {}
 
   Launch launch(std::vector<Argument> buffers, DType dtype, const DeviceTraits& device) const {
-    return multiply(product, "matrix_rows.cl", value(rows), std::move(buffers), dtype, device);
+    const int item_side = suits_large_tiles(product, dtype, device) ? large_item_side : small_item_side;
+    return multiply(product, "matrix_rows.cl", value(rows), std::move(buffers), dtype, item_side, device);
   }
 };
+
+Schedule only_product(const Launch& launch) { return {product_name(launch), {launch}}; }
 
 float factor_for(DType dtype, std::string_view name, float factor) {
   if (!is_float(dtype) && (factor != std::trunc(factor) || std::abs(factor) >= 0x1p63F)) {
@@ -89,7 +107,7 @@ Schedule plan_gemm(const ops::Gemm& op, const Node& node, const DeviceTraits& de
     product.c_row_step = narrow(strides[0]);
     product.c_column_step = narrow(strides[1]);
   }
-  return only(
+  return only_product(
       matrices.launch({input(op.a), input(op.b), adds_c ? input(op.c) : no_buffer(), output()}, y.dtype, device));
 }
 
@@ -109,7 +127,7 @@ Schedule plan_matmul(const ops::MatMul&, const Node& node, const DeviceTraits& d
                                     strides(size.batch, 0), strides(size.batch, size.m * size.n)})
             .walk();
   }
-  return only(matrices.launch({input(0), input(1), no_buffer(), output()}, node.output().dtype, device));
+  return only_product(matrices.launch({input(0), input(1), no_buffer(), output()}, node.output().dtype, device));
 }
 
 // Each group is a product of the windows with its filters.
@@ -143,8 +161,9 @@ Schedule plan_conv(const ops::Conv& op, const Node& node, const DeviceTraits& de
                         .alpha = 1,
                         .beta = 1,
                         .activation = activation_of(op.activation, y.dtype)};
-  const Launch launch = multiply(product, "window_rows.cl", value(rows),
-                                 {input(op.x), input(op.weights), input(op.bias), output()}, y.dtype, device);
+  const Launch launch =
+      multiply(product, "window_rows.cl", value(rows), {input(op.x), input(op.weights), input(op.bias), output()},
+               y.dtype, small_item_side, device);
   return {"window_" + launch.entry, {launch}};
 }
 
@@ -175,6 +194,10 @@ Schedule plan_conv_transpose(const ops::ConvTranspose& op, const Node& node, con
 }  // namespace
 
 bool is_worth_tiling(int64_t m, int64_t n, int64_t k) { return m >= 8 && n >= 8 && k >= 4; }
+
+std::string product_name(const Launch& launch) {
+  return launch.program.item_side == large_item_side ? "product_large_tiles" : launch.entry;
+}
 
 Launch times_transpose(int64_t m, int64_t n, int64_t k, const std::array<Argument, 3>& buffers, DType dtype,
                        const DeviceTraits& device) {

@@ -25,6 +25,12 @@ bool moves_in_pairs(const Route& route, size_t offsets) {
   return true;
 }
 
+Divisor divisor_of(int64_t number) {
+  if (number < 2) return {};
+  const int shift = static_cast<int>(std::bit_width<uint64_t>(number - 1)) - 1;
+  return {static_cast<unsigned>(ceil_div(int64_t{1} << (32 + shift), number)), shift};
+}
+
 }  // namespace
 
 int narrow(int64_t number) {
@@ -78,6 +84,15 @@ int Route::widen(size_t offsets, size_t width) {
   return static_cast<int>(width);
 }
 
+Run Route::take_run() {
+  const auto axis = std::ranges::find_if(axes, [](const Axis& each) { return each.extent % RUN_LENGTH == 0; });
+  if (axis == axes.end()) return {.length = 1};
+  axis->extent /= RUN_LENGTH;
+  Run run{.length = RUN_LENGTH};
+  std::ranges::transform(axis->step, run.step, [&](int64_t step) { return narrow(step * axis->extent); });
+  return run;
+}
+
 Walk Route::walk() const {
   Route simple = *this;
   simple.simplify();
@@ -90,6 +105,7 @@ Walk Route::walk() const {
   std::ranges::transform(first, walk.first, narrow);
   for (auto axis = simple.axes.rbegin(); axis != simple.axes.rend(); ++axis, ++walk.rank) {
     walk.extent[walk.rank] = narrow(axis->extent);
+    walk.by_extent[walk.rank] = divisor_of(axis->extent);
     walk.count = narrow(walk.count * axis->extent);
     std::ranges::transform(axis->step, walk.step[walk.rank], narrow);
   }

@@ -33,6 +33,8 @@ struct Route {
   // For a route whose first `offsets` coordinates address elements of `width` bytes. Where those lie side by side it
   // takes several at a time, and returns the width of that unit.
   int widen(size_t offsets, size_t width);
+  // Shortens the outermost axis that runs divide, if there is one, and returns the run that makes up for it.
+  Run take_run();
   // Throws Unsupported if it is too long or has too many axes.
   Walk walk() const;
 };

@@ -7,6 +7,8 @@
 
 #include "backends/opencl/backend.h"
 #include "backends/opencl/device/choice.h"
+#include "backends/opencl/ops/product.h"
+#include "backends/opencl/ops/walk.h"
 #include "backends/reference/reference.h"
 #include "engine/ops/elementwise.h"
 #include "engine/ops/matmul.h"
@@ -66,6 +68,19 @@ Tensor read(const Buffer& buffer, const TensorType& type) {
   return tensor;
 }
 
+Tensor run_on(Device& device, const Kernel& kernel, const Node& node) {
+  std::vector<std::shared_ptr<Buffer>> owners;
+  std::vector<Buffer*> inputs;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    owners.push_back(device.memory()->allocate(node.inputs.type(i).byte_size()));
+    owners.back()->write(0, node.inputs.value(i).bytes());
+    inputs.push_back(owners.back().get());
+  }
+  const auto output = device.memory()->allocate(node.output().byte_size());
+  kernel({inputs, std::vector{output.get()}});
+  return read(*output, node.output());
+}
+
 class OpenCl : public testing::Test {
  protected:
   void SetUp() override {
@@ -78,18 +93,7 @@ class OpenCl : public testing::Test {
     std::get<Recipe>(backend->plan(node)).build()({inputs, {&output, 1}});
   }
 
-  Tensor run(const Node& node) {
-    std::vector<std::shared_ptr<Buffer>> owners;
-    std::vector<Buffer*> inputs;
-    for (size_t i = 0; i < node.inputs.size(); ++i) {
-      owners.push_back(device->memory()->allocate(node.inputs.type(i).byte_size()));
-      owners.back()->write(0, node.inputs.value(i).bytes());
-      inputs.push_back(owners.back().get());
-    }
-    const auto output = device->memory()->allocate(node.output().byte_size());
-    launch(node, inputs, output.get());
-    return read(*output, node.output());
-  }
+  Tensor run(const Node& node) { return run_on(*device, std::get<Recipe>(backend->plan(node)).build(), node); }
 
   std::shared_ptr<Device> device;
   std::shared_ptr<Backend> backend;
@@ -106,6 +110,34 @@ TEST_F(OpenCl, PlanningBuildsNothingAndNewShapesBuildNothingMore) {
   for (const int64_t side : {1, 2, 9, 33, 65}) {
     EXPECT_EQ(run(product(side)).reals(), reference::evaluate(product(side))[0].reals()) << side;
     EXPECT_EQ(device->programs_built(), 1);
+  }
+}
+
+// Only a GPU plans these, so here the simulator is taken for one. It would throw for an overrun or a race.
+TEST(OpenClProduct, LargeTilesAreRightAndKeepToTheirMemory) {
+  std::shared_ptr<Device> simulator;
+  try {
+    simulator = open_device("oclgrind");
+  } catch (const BadInput& absent) {
+    GTEST_SKIP() << absent.what();
+  }
+  DeviceTraits gpu = simulator->traits();
+  gpu.is_gpu = true;
+  const Node node =
+      node_of(ops::Gemm{.transpose_b = true}, {counting(DType::f32, {71, 9}), counting(DType::f32, {67, 9})});
+  const Launch launch = times_transpose(71, 67, 9, {input(0), input(1), output()}, DType::f32, gpu);
+  ASSERT_EQ(product_name(launch), "product_large_tiles");
+  const Kernel kernel = simulator->compile(std::make_shared<Schedule>(Schedule{"", {launch}}));
+  EXPECT_EQ(run_on(*simulator, kernel, node).reals(), reference::evaluate(node)[0].reals());
+}
+
+TEST(OpenClWalk, DividesExactlyUpToItsLargestPosition) {
+  for (const int64_t extent : {2, 3, 7, 64, 641, 65535, 65537, (1 << 29) + 1, (1 << 30) - 1}) {
+    const Divisor by = Route{{{extent, {1}}}}.walk().by_extent[0];
+    const int64_t last_multiple = INT32_MAX / extent * extent;
+    for (const uint64_t number : Ints{0, extent - 1, extent, last_multiple - 1, last_multiple, INT32_MAX}) {
+      EXPECT_EQ(number * by.multiplier >> 32 >> by.shift, number / extent) << number << " / " << extent;
+    }
   }
 }
 
