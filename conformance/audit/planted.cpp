@@ -1,5 +1,6 @@
 #include "conformance/audit/planted.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -180,21 +181,33 @@ class PlantedRuntime final : public Runtime {
   std::map<std::string, Operator> programs_;
 };
 
-// The backend reads the files as it opens.
-std::unique_ptr<Runtime> open_edited(const SourceEdit& edit) {
-  std::string pattern = fs::temp_directory_path() / "assay-audit-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) throw std::system_error(errno, std::generic_category(), pattern);
-  const fs::path folder = pattern;
-  const std::shared_ptr<void> remover(nullptr, [&folder](void* /*none*/) { fs::remove_all(folder); });
+// The path of a file that lasts as long as this process, so that a killed worker leaves nothing behind.
+std::string file_in_memory(std::string_view contents) {
+  const int descriptor = memfd_create("planted", MFD_CLOEXEC);
+  if (descriptor < 0 || write(descriptor, contents.data(), contents.size()) != std::ssize(contents)) {
+    throw std::system_error(errno, std::generic_category(), "cannot make a file in memory");
+  }
+  return text("/proc/self/fd/{}", descriptor);
+}
 
-  fs::copy(shared_folder() / "examples", folder);
-  std::string source = read_file(folder / edit.file);
-  const size_t at = source.find(edit.from);
-  if (at == std::string::npos) throw std::logic_error(text("{} no longer holds '{}'", edit.file, edit.from));
-  write_file(folder / edit.file, source.replace(at, edit.from.size(), edit.to));
-  BackendSpec spec = BackendSpec::parse("opencl");
-  spec.options["layers"] = folder / "examples.xml";
-  return open_runtime(spec);
+std::unique_ptr<Runtime> open_edited(const SourceEdit& edit) {
+  const fs::path folder = shared_folder() / "examples";
+  const auto read_edited = [&](const std::string& name) {
+    std::string source = read_file(folder / name);
+    if (name != edit.file) return source;
+    const size_t at = source.find(edit.from);
+    if (at == std::string::npos) throw std::logic_error(text("{} no longer holds '{}'", name, edit.from));
+    return source.replace(at, edit.from.size(), edit.to);
+  };
+  std::string layers = read_edited("examples.xml");
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() != ".cl") continue;
+    const std::string name = entry.path().filename();
+    const std::string path = file_in_memory(read_edited(name));
+    for (size_t at = layers.find(name); at != std::string::npos; at = layers.find(name))
+      layers.replace(at, name.size(), path);
+  }
+  return open_runtime(BackendSpec::parse("opencl,layers=" + file_in_memory(layers)));
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ void add_device_faults(Faults& all) {
       {"examples.xml", "</Buffers>", R"(</Buffers><WorkSizes global="F*Y*X"/>)"});
   add(Family::trap, "format-of-other-port", "ExampleReorg",
       {"examples.xml", R"(type="input" port-index="0" format="BYXF")", R"(type="input" port-index="0" format="BFYX")"});
-  add(Family::trap, "dimension-letter-misread", "ExampleReorg", {"examples.xml", R"(source="I.X")", R"(source="I.Y")"});
+  add(Family::trap, "dimension-letter-misread", "ExampleReorg", {"examples.xml", R"(source="I.X")", R"(source="I.B")"});
   add(Family::trap, "scalar-from-output", "ExampleReorg", {"examples.xml", R"(source="I.X")", R"(source="O.X")"});
 }
 
