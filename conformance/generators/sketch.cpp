@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/ops/reshape.h"
+#include "engine/ops/transpose.h"
 
 namespace assay {
 
@@ -59,6 +60,11 @@ OutputSlot Sketch::operand(const Shape& operand_shape, const Values& values) {
     Slots fitting = surroundings_->tensors;
     std::erase_if(fitting, [&](OutputSlot slot) { return draft.graph.type(slot) != TensorType{dtype, operand_shape}; });
     if (!fitting.empty() && draw.percent(65)) return draw.one_of(fitting);
+    // Optimisers move and fold a Transpose on any operand, not only on the data.
+    if (operand_shape.size() >= 2 && draw.percent(20)) {
+      const Permutation p = draw.permutation(operand_shape.size());
+      return draft.builder.add(ops::Transpose{p}, {parameter(permuted(operand_shape, inverse(p)), values)});
+    }
   }
   return parameter(operand_shape, values);
 }
