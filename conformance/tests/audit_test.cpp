@@ -50,7 +50,8 @@ TEST(Audit, TheSuitesCatchTheReportedFaults) {
 }
 
 TEST(Audit, TheSuitesCatchTheMechanicalFaultsOfAThirdOfTheOperators) {
-  const Outcomes outcomes = hunted([](const Fault& fault) { return fault.family == Family::mechanical && mix(0, fault.op) % 3 == 0; });
+  const Outcomes outcomes =
+      hunted([](const Fault& fault) { return fault.family == Family::mechanical && mix(0, fault.op) % 3 == 0; });
   ASSERT_GT(outcomes.size(), 300);
   EXPECT_THAT(misses(outcomes), testing::SizeIs(testing::Le(outcomes.size() * 3 / 100)));
 }

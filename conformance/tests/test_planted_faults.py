@@ -33,7 +33,9 @@ def test_a_fault_gets_its_verdict_and_a_repro(assay, fault, op, status, reason):
     assert len(results) == len(OPS) * CASES
     failed = [result for result in results if result["status"] != "pass"]
     assert {(result["op"], result["status"], result["reason"]) for result in failed} == {(op, status, reason)}
-    assert len(failed) >= CASES - 1  # An empty tensor cannot be wrong.
+    # An empty tensor cannot be wrong, nor one of nothing but NaN.
+    with_elements = [result for result in results if result["op"] == op and "size=empty" not in result["features"]]
+    assert len(failed) >= len(with_elements) - 1 >= 2
 
     report = assay.report()
     assert report["complete"]
