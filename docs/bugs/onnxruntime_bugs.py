@@ -26,6 +26,11 @@ BUGS = {
         '{ t = Transpose<perm=[1,0]>(x)  p = Pad(t, pads, "", axes)  y = Transpose(p) }',
         [[0, 1, 2]],
     ),
+    "pad-fused-into-pool": Bug(
+        "(float[1,1,1,1] x = {1}) => (float[1,1,2,1] y) <int64[8] pads = {0,0,0,0,0,0,1,0}>"
+        "{ p = Pad(x, pads)  y = AveragePool<kernel_shape=[1,1]>(p) }",
+        [[[[1], [0]]]],
+    ),
     "matmul-scale-f64": Bug(
         "(double[1,1] a = {1}, double[1,1] b = {5}) => (double[1,1] y) <double k = {0.546}>"
         "{ m = Mul(a, k)  y = MatMul(m, b) }",
