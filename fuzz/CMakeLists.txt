@@ -14,7 +14,7 @@ if(ASSAY_INSTRUMENT)
   target_link_options(assay-fuzz PRIVATE -fsanitize=fuzzer)
 endif()
 
-add_library(assay_seeds STATIC seeds/generated.cpp seeds/other_forms.cpp)
+add_library(assay_seeds STATIC seeds/generated.cpp seeds/other_forms.cpp seeds/reports.cpp)
 target_link_libraries(assay_seeds PUBLIC assay_fuzz assay_conformance)
 add_executable(assay-seeds seeds/main.cpp)
 target_link_libraries(assay-seeds PRIVATE assay_seeds)

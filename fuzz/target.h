@@ -35,4 +35,7 @@ void fuzz_layer_files(std::string_view bytes);
 void fuzz_protocol(std::string_view bytes);
 void fuzz_reports(std::string_view bytes);
 
+// For `reports`, a run is its report.json and its results.jsonl, each followed by this.
+inline constexpr char file_separator = '\f';
+
 }  // namespace assay::fuzz

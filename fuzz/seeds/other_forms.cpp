@@ -98,6 +98,7 @@ constexpr std::array messages{
 void sow_other_forms(const SeedSink& sow) {
   sow_protobuf_forms(sow);
   sow_functions(sow);
+  sow_reports(sow);
   for (const char* file : layer_files) sow("layers", file);
   for (const char* message : messages) sow("protocol", message);
 }

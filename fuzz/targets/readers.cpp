@@ -5,6 +5,7 @@
 #include "engine/model/import.h"
 #include "engine/model/npy.h"
 #include "engine/model/onnx.h"
+#include "engine/model/partial.h"
 #include "fuzz/models/sample.h"
 #include "fuzz/target.h"
 
@@ -58,6 +59,11 @@ void fuzz_readers(std::string_view bytes) {
   check_tensor(unless_refused([&] { return parse_npy(bytes); }));
   check_tensor(unless_refused([&] { return parse_tensor(bytes, DType::bf16); }));
   unless_refused([&] { return list_op_types(bytes); });
+  try {
+    parse_model_partly(bytes);
+  } catch (const BadInput&) {
+    return;
+  }
   if (const std::optional<Model> model = unless_refused([&] { return parse_model(bytes); })) check_model(*model);
 }
 
