@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import onnx
 import pytest
-
 from onnx_differences import ONNX_ACCEPTS, ONNX_INFERS_OTHERWISE, ONNX_REFUSES
 
 SEED = os.environ.get("ASSAY_SEED", "0")
@@ -33,7 +32,8 @@ class Specimen(NamedTuple):
     onnx_outputs: list
 
     def __str__(self):
-        return f"{self.id} ({self.change}): ours {self.message or self.outputs}; ONNX {self.onnx_error or self.onnx_outputs}"
+        ours, theirs = self.message or self.outputs, self.onnx_error or self.onnx_outputs
+        return f"{self.id} ({self.change}): ours {ours}; ONNX {theirs}"
 
 
 def type_of(value):
@@ -51,7 +51,13 @@ def ask_onnx(model):
     try:
         onnx.checker.check_model(typed)
         inferred = onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
-    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError, ValueError, IndexError, RuntimeError) as error:
+    except (
+        onnx.checker.ValidationError,
+        onnx.shape_inference.InferenceError,
+        ValueError,
+        IndexError,
+        RuntimeError,
+    ) as error:
         return " ".join(str(error).split()), []
     return "", [type_of(output) for output in inferred.graph.output]
 

@@ -11,8 +11,8 @@ import onnx
 # We refuse, as the specification's text demands, and ONNX's inference does not look. Each is a list of rules.
 ONNX_ACCEPTS = {
     "The specification lists the words and types that an attribute may name": """
-        *pool.attribute *conv*.attribute *loss.attribute scatter_*.attribute bit_shift.attribute depth_to_space.attribute
-        gelu.attribute gru.attribute lstm.attribute rnn.attribute pad.attribute resize.attribute
+        *pool.attribute *conv*.attribute *loss.attribute scatter_*.attribute bit_shift.attribute
+        depth_to_space.attribute gelu.attribute gru.attribute lstm.attribute rnn.attribute pad.attribute resize.attribute
         group_normalization.attribute layer_normalization.attribute *.activation_count *.activation_known
     """,
     "It gives an axis its range; inference skips scalars and some operators, and narrows axes to 32 bits": """
@@ -20,8 +20,8 @@ ONNX_ACCEPTS = {
     """,
     "It gives each input's shape; inference reads only those that decide the output's": """
         *.rank *.scalar *.bias_shape *.weights_shape *.state_shape *.lengths_shape *.labels_shape *.updates_shape
-        *.parameter_shape *.per_channel *.scale_shape *.zero_point_shape *.weight_channels *.kernel_matches *.hidden_size
-        *.indices_fit *.tuple_length lstm.peepholes_shape gemm.addend_shape prelu.broadcast prelu.slope_fits
+        *.parameter_shape *.per_channel *.scale_shape *.zero_point_shape *.weight_channels *.kernel_matches
+        *.hidden_size *.indices_fit *.tuple_length lstm.peepholes_shape gemm.addend_shape prelu.broadcast prelu.slope_fits
         gather_nd.batch_match resize.list_lengths slice.list_lengths pad.pads_length split.part_count
         constant_of_shape.one_element
     """,
@@ -73,7 +73,7 @@ ONNX_INFERS_OTHERWISE: dict[str, Callable[[onnx.NodeProto, onnx.ModelProto], boo
     "With auto_pad, the specification's extents do not depend on ceil_mode": lambda node, _: (
         attributes(node).get("ceil_mode") == 1 and has_auto_pad(node)
     ),
-    "With SAME, the specification's extent is the input's times the stride, whatever output_padding is": lambda node, _: (
+    "With SAME, the specification's extents do not depend on output_padding": lambda node, _: (
         "output_padding" in attributes(node) and has_auto_pad(node)
     ),
     "It stops half way if output_shape is smaller than the input": lambda node, _: "output_shape" in attributes(node),
