@@ -12,7 +12,8 @@ import onnx
 ONNX_ACCEPTS = {
     "The specification lists the words and types that an attribute may name": """
         *pool.attribute *conv*.attribute *loss.attribute scatter_*.attribute bit_shift.attribute
-        depth_to_space.attribute gelu.attribute gru.attribute lstm.attribute rnn.attribute pad.attribute resize.attribute
+        depth_to_space.attribute gelu.attribute gru.attribute lstm.attribute rnn.attribute pad.attribute
+        resize.attribute
         group_normalization.attribute layer_normalization.attribute *.activation_count *.activation_known
     """,
     "It gives an axis its range; inference skips scalars and some operators, and narrows axes to 32 bits": """
@@ -21,7 +22,8 @@ ONNX_ACCEPTS = {
     "It gives each input's shape; inference reads only those that decide the output's": """
         *.rank *.scalar *.bias_shape *.weights_shape *.state_shape *.lengths_shape *.labels_shape *.updates_shape
         *.parameter_shape *.per_channel *.scale_shape *.zero_point_shape *.weight_channels *.kernel_matches
-        *.hidden_size *.indices_fit *.tuple_length lstm.peepholes_shape gemm.addend_shape prelu.broadcast prelu.slope_fits
+        *.hidden_size *.indices_fit *.tuple_length lstm.peepholes_shape gemm.addend_shape
+        prelu.broadcast prelu.slope_fits
         gather_nd.batch_match resize.list_lengths slice.list_lengths pad.pads_length split.part_count
         constant_of_shape.one_element
     """,
