@@ -31,6 +31,11 @@ BUGS = {
         "{ p = Pad(x, pads)  y = AveragePool<kernel_shape=[1,1]>(p) }",
         [[[[1], [0]]]],
     ),
+    "transpose-cast-matmul": Bug(  # The bits of 1.
+        "(float16[1,1,1] x = {15360}, float[1,1] w = {3}) => (float[1,1,1] y)"
+        "{ t = Transpose<perm=[1,2,0]>(x)  c = Cast<to=1>(t)  y = MatMul(c, w) }",
+        [[[3]]],
+    ),
     "matmul-scale-f64": Bug(
         "(double[1,1] a = {1}, double[1,1] b = {5}) => (double[1,1] y) <double k = {0.546}>"
         "{ m = Mul(a, k)  y = MatMul(m, b) }",
