@@ -212,6 +212,7 @@ def test_golden_cases_move_with_the_program_and_one_bit_fails_them(assay, tmp_pa
         shutil.copy(assay.bin / name, tmp_path / "bin")
     case = tmp_path / "share/assay/golden/LSTM/ragged"
     shutil.copytree(assay.bin.parent / case.relative_to(tmp_path), case)
+    shutil.copy(assay.bin.parent / "share/assay/known.json", tmp_path / "share/assay")
     assay.bin = tmp_path / "bin"
 
     def verdicts(status):

@@ -86,6 +86,9 @@ constexpr NewTypes new_types[] = {
     {27, " Range ", halves},
 };
 
+// Operators that are read at any opset, since old forms are rewritten with one and exporters wrote the other early.
+constexpr std::pair<int64_t, std::string_view> early_operators[] = {{15, "CastLike"}, {17, "LayerNormalization"}};
+
 // Operators whose float inputs had to be of one type before that opset.
 constexpr std::pair<int64_t, std::string_view> mixed_types[] = {{15, "BatchNormalization"}, {23, "QuantizeLinear"}};
 
@@ -126,6 +129,9 @@ OpsetNeed opset_need(const Graph& graph, const Layer& layer) {
     if (opset > need.opset) need = {opset, text("{}{}", name, detail)};
   };
   raise(layer.op.schema().oldest_opset, "");
+  for (const auto& [opset, op] : early_operators) {
+    if (op == name) raise(opset, "");
+  }
 
   for (const auto& [attribute, value] : layer.op.attributes()) {
     for (const NewAttribute& row : new_attributes) {
