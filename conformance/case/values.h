@@ -27,8 +27,8 @@ class Values {
  private:
   enum class Kind { normal, uniform, magnitudes, positive, halves, whole, signs, anything };
 
-  Values(Kind kind, double a = 0, double b = 0, int64_t low = 0,
-         int64_t high = 0)  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  Values(Kind kind, double a = 0, double b = 0, int64_t low = 0, int64_t high = 0)
       : kind_(kind), a_(a), b_(b), low_(low), high_(high) {}
   double draw_real(DType dtype, Random& random) const;
   int64_t draw_integer(DType dtype, Random& random) const;

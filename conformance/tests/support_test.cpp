@@ -1,6 +1,7 @@
 // What a backend says that it supports is what it does.
 #include "backends/reference/reference.h"
 #include "conformance/tests/fixtures.h"
+#include "engine/op/layout_rule.h"
 #include "engine/ops/catalog.h"
 #include "engine/session/engine_runtime.h"
 
@@ -9,6 +10,34 @@ namespace {
 
 TEST(Generators, EveryOperatorHasOne) {
   for (const Operator& op : catalog()) EXPECT_NE(find_generator(op.name()), nullptr) << op.name();
+}
+
+// Whether the layer's rule takes some input in another order than the logical one.
+bool works_permuted(const Graph& graph, const Layer& layer) {
+  LayoutQuery query{graph.operands(layer.id()), {}, Layout::channels_last};
+  for (size_t i = 0; i < query.inputs.size(); ++i) {
+    const size_t rank = query.inputs.has(i) ? query.inputs.rank(i) : 0;
+    query.held.push_back(rank < 3 ? identity_permutation(rank)
+                                  : layout_change(Layout::channels_first, Layout::channels_last, rank));
+  }
+  return !std::ranges::all_of(layer.op.layout(query).inputs, is_identity);
+}
+
+TEST(Operators, EachHasALayoutRuleOrIsListedAsNeedingTheLogicalOrder) {
+  const Strings logical{"Constant", "ConstantOfShape", "Expand", "EyeLike", "Flatten", "GRU", "Gemm", "LSTM", "LSTMCell", "LayerNormalization", "MatMul", "NegativeLogLikelihoodLoss", "OneHot", "RNN", "Range", "Reshape", "ReverseSequence", "Shape", "SoftmaxCrossEntropyLoss", "Squeeze", "Trilu", "Unsqueeze"};
+  Strings without_rule;
+  for (const Operator& op : catalog()) {
+    bool has_rule = false;
+    for (CaseKey key{.generator = find_generator(op.name())}; !has_rule && key.index < 30; ++key.index) {
+      const auto judge = generate_case(key);
+      has_rule = std::ranges::any_of(judge->graph()->layers(), [&](LayerId id) {
+        const Layer& layer = judge->graph()->layer(id);
+        return layer.op.name() == op.name() && works_permuted(*judge->graph(), layer);
+      });
+    }
+    if (!has_rule) without_rule.emplace_back(op.name());
+  }
+  EXPECT_THAT(without_rule, testing::UnorderedElementsAreArray(logical));
 }
 
 // Counts the kernels that the backend builds, and checks the form of its refusals.
