@@ -119,6 +119,34 @@ bool drops_a_window(const Graph& graph, const Layer& layer) {
          });
 }
 
+// `detail` follows the operator's name, as in " with mode=wrap".
+using Raise = std::function<void(int64_t opset, const std::string& detail)>;
+
+void raise_for_attributes(const Operator& op, const Raise& raise) {
+  for (const auto& [attribute, value] : op.attributes()) {
+    for (const NewAttribute& row : new_attributes) {
+      if (row.name != attribute || !lists(row.ops, op.name())) continue;
+      if (row.value.empty()) raise(row.opset, text(" with {}", attribute));
+      if (value == AttributeValue(std::string(row.value))) raise(row.opset, text(" with {}={}", attribute, row.value));
+    }
+  }
+}
+
+void raise_for_types(const Graph& graph, const Layer& layer, const Raise& raise) {
+  for (const NewTypes& row : new_types) {
+    if (!lists(row.ops, layer.op.name())) continue;
+    for (const DType dtype : known_dtypes(graph, layer, row.input)) {
+      if (row.dtypes.contains(dtype)) raise(row.opset, text(" of {}", dtype));
+    }
+  }
+  for (const auto& [opset, op] : mixed_types) {
+    if (op != layer.op.name()) continue;
+    std::vector<DType> floats = known_dtypes(graph, layer, any_port);
+    std::erase_if(floats, [](DType dtype) { return !is_float(dtype); });
+    if (std::ranges::adjacent_find(floats, std::not_equal_to{}) != floats.end()) raise(opset, " of mixed float types");
+  }
+}
+
 }  // namespace
 
 OpsetNeed opset_need(const Graph& graph, const Layer& layer) {
@@ -132,31 +160,9 @@ OpsetNeed opset_need(const Graph& graph, const Layer& layer) {
   for (const auto& [opset, op] : early_operators) {
     if (op == name) raise(opset, "");
   }
+  raise_for_attributes(layer.op, raise);
+  raise_for_types(graph, layer, raise);
 
-  for (const auto& [attribute, value] : layer.op.attributes()) {
-    for (const NewAttribute& row : new_attributes) {
-      if (row.name != attribute || !lists(row.ops, name)) continue;
-      if (row.value.empty()) raise(row.opset, text(" with {}", attribute));
-      if (value == AttributeValue(std::string(row.value))) raise(row.opset, text(" with {}={}", attribute, row.value));
-    }
-  }
-  for (const NewTypes& row : new_types) {
-    if (!lists(row.ops, name)) continue;
-    for (const DType dtype : known_dtypes(graph, layer, row.input)) {
-      if (row.dtypes.contains(dtype)) raise(row.opset, text(" of {}", dtype));
-    }
-  }
-  for (const auto& [opset, op] : mixed_types) {
-    if (op != name) continue;
-    std::vector<DType> floats = known_dtypes(graph, layer, any_port);
-    std::erase_if(floats, [](DType dtype) { return !is_float(dtype); });
-    if (std::ranges::adjacent_find(floats, std::not_equal_to{}) != floats.end()) raise(opset, " of mixed float types");
-  }
-
-  if (drops_a_window<ops::MaxPool>(graph, layer) || drops_a_window<ops::AveragePool>(graph, layer) ||
-      drops_a_window<ops::LpPool>(graph, layer)) {
-    raise(22, " with a last window that ceil_mode leaves out");
-  }
   const auto is_fed = [&](size_t input) { return layer.source(input) && !constant_input(graph, layer, input); };
   if (lists(late_reductions, name) && is_fed(1)) raise(18, " with axes as an input");
   if (layer.op.is<ops::Pad>() && layer.source(ops::Pad::axes) && (is_fed(ops::Pad::axes) || is_fed(ops::Pad::pads))) {
