@@ -24,7 +24,28 @@ bool works_permuted(const Graph& graph, const Layer& layer) {
 }
 
 TEST(Operators, EachHasALayoutRuleOrIsListedAsNeedingTheLogicalOrder) {
-  const Strings logical{"Constant", "ConstantOfShape", "Expand", "EyeLike", "Flatten", "GRU", "Gemm", "LSTM", "LSTMCell", "LayerNormalization", "MatMul", "NegativeLogLikelihoodLoss", "OneHot", "RNN", "Range", "Reshape", "ReverseSequence", "Shape", "SoftmaxCrossEntropyLoss", "Squeeze", "Trilu", "Unsqueeze"};
+  const Strings logical{"Constant",
+                        "ConstantOfShape",
+                        "Expand",
+                        "EyeLike",
+                        "Flatten",
+                        "GRU",
+                        "Gemm",
+                        "LSTM",
+                        "LSTMCell",
+                        "LayerNormalization",
+                        "MatMul",
+                        "NegativeLogLikelihoodLoss",
+                        "OneHot",
+                        "RNN",
+                        "Range",
+                        "Reshape",
+                        "ReverseSequence",
+                        "Shape",
+                        "SoftmaxCrossEntropyLoss",
+                        "Squeeze",
+                        "Trilu",
+                        "Unsqueeze"};
   Strings without_rule;
   for (const Operator& op : catalog()) {
     bool has_rule = false;
