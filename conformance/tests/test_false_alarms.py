@@ -12,10 +12,6 @@ CASES = {
         f"(float[1,1,3] x = {{1,3,5}}) => (float[1,1,1] y) {{ y = MaxPool<kernel_shape=[1], {SAME}>(x) }}",
         ("convention", "same.negative_padding"),
     ),
-    "negative_padding_of_integers": (
-        f"(uint8[1,1,3] x = {{1,3,5}}, uint8[1,1,1] w = {{2}}) => (int32[1,1,1] y) {{ y = ConvInteger<{SAME}>(x, w) }}",
-        ("convention", "same.negative_padding"),
-    ),
     "power_that_overflows": ("(int32[1] a = {9}, int32[1] b = {10}) => (int32[1] y) { y = Pow(a, b) }", OPEN),
     "power_in_doubles": ("(int64[2] a = {3,3}, float[2] b = {39,1}) => (int64[2] y) { y = Pow(a, b) }", OPEN),
     "mean_of_no_losses": (

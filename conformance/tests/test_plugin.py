@@ -88,7 +88,7 @@ def test_a_fault_is_named_and_stops_nothing(assay, fault, status, reason):
 
 
 def test_a_graph_refused_although_each_node_is_accepted_is_a_finding(assay):
-    case = save(assay, "g (float[2, 3] x) => (float[2, 3] y) { a = Neg(x)  b = Abs(a)  y = Relu(b) }")
+    case = save(assay, "g (float[2, 3] x) => (float[2, 3] y) { a = Identity(x)  y = Identity(a) }")
     assay("check", case, "--backend", probe(assay, "single"), status=1)
     (finding,) = assay.report()["findings"]
     assert finding["reason"] == "claimed-then-failed"
