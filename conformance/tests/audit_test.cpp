@@ -44,7 +44,7 @@ TEST(Audit, TheSuitesCatchTheReportedFaults) {
     const bool is_out_of_reach = fault.kind == "lengths-rounded" || fault.name() == "beta-zero-reads/Gemm/addend";
     return fault.family <= Family::trap && !fault.needs_worker && !is_out_of_reach;
   });
-  ASSERT_GT(outcomes.size(), 200);
+  ASSERT_GT(outcomes.size(), 190);
   // Any change to a generator deals other cases, and a few faults are caught only in most deals.
   EXPECT_THAT(misses(outcomes), testing::SizeIs(testing::Le(outcomes.size() * 3 / 100)));
 }

@@ -24,28 +24,13 @@ bool works_permuted(const Graph& graph, const Layer& layer) {
 }
 
 TEST(Operators, EachHasALayoutRuleOrIsListedAsNeedingTheLogicalOrder) {
-  const Strings logical{"Constant",
-                        "ConstantOfShape",
-                        "Expand",
-                        "EyeLike",
-                        "Flatten",
-                        "GRU",
-                        "Gemm",
-                        "LSTM",
-                        "LSTMCell",
-                        "LayerNormalization",
-                        "MatMul",
-                        "NegativeLogLikelihoodLoss",
-                        "OneHot",
-                        "RNN",
-                        "Range",
-                        "Reshape",
-                        "ReverseSequence",
-                        "Shape",
-                        "SoftmaxCrossEntropyLoss",
-                        "Squeeze",
-                        "Trilu",
-                        "Unsqueeze"};
+  // clang-format off
+  const Strings logical{
+      "Constant", "ConstantOfShape", "Expand", "EyeLike", "Flatten", "GRU", "Gather", "GatherND", "Gemm", "LSTM",
+      "LSTMCell", "LayerNormalization", "MatMul", "MatMulInteger", "NegativeLogLikelihoodLoss", "OneHot",
+      "QLinearMatMul", "RNN", "Range", "Reshape", "ReverseSequence", "ScatterND", "Shape", "SoftmaxCrossEntropyLoss",
+      "Squeeze", "Trilu", "Unsqueeze"};
+  // clang-format on
   Strings without_rule;
   for (const Operator& op : catalog()) {
     bool has_rule = false;

@@ -36,7 +36,7 @@ TEST(Spec, NamesWhatIsWrong) {
       {"reference,fuse=on,FUSE=off", "given twice"},
       {"reference,fuse=maybe", "expected one of on, off"},
       {"reference,isa=avx2", "unknown option 'isa'; reference takes layout, "},
-      {"onnxruntime,level=1", "unknown option 'level'; onnxruntime takes provider, optimiser, name"},
+      {"onnxruntime,level=1", "unknown option 'level'; onnxruntime takes provider, optimiser, accuracy, name"},
       {"onnxruntime:x", "write it as onnxruntime[,provider=...]"},
       {"python", "write it as python:MODULE_OR_FILE"},
       {"exec: ", "write it as exec:COMMAND"},
