@@ -21,7 +21,7 @@ JOBS = 2  # Each can take a gigabyte.
 
 @functools.cache
 def included_names(file: Path) -> list[str]:
-    return re.findall(r'^\s*#\s*include\s+"([^"]+)"', file.read_text(errors="replace"), re.MULTILINE)
+    return re.findall(r'^\s*#\s*include\s+["<]([^">]+)', file.read_text(errors="replace"), re.MULTILINE)
 
 
 @dataclass

@@ -167,40 +167,39 @@ OpsetNeed opset_need(const Graph& graph, const Layer& layer) {
       drops_a_window<ops::LpPool>(graph, layer)) {
     raise(22, " with a last window that ceil_mode leaves out");
   }
-  +OpsetNeed opset_need(const Graph& graph, const Layer& layer) {
-    const auto is_fed = [&](size_t input) { return layer.source(input) && !constant_input(graph, layer, input); };
-    if (lists(late_reductions, name) && is_fed(1)) raise(18, " with axes as an input");
-    if (layer.op.is<ops::Pad>() && layer.source(ops::Pad::axes) && (is_fed(ops::Pad::axes) || is_fed(ops::Pad::pads))) {
-      raise(18, " with axes");
-    }
-    return need;
+  const auto is_fed = [&](size_t input) { return layer.source(input) && !constant_input(graph, layer, input); };
+  if (lists(late_reductions, name) && is_fed(1)) raise(18, " with axes as an input");
+  if (layer.op.is<ops::Pad>() && layer.source(ops::Pad::axes) && (is_fed(ops::Pad::axes) || is_fed(ops::Pad::pads))) {
+    raise(18, " with axes");
   }
+  return need;
+}
 
-  void rewrite_for_opset(const Graph& graph, const Layer& layer, int64_t opset, Model::Node& node,
-                         const std::function<std::string(const Ints&)>& add_list) {
-    if (node.domain != onnx_domain) return;
-    // These can only be at their defaults.
-    for (const NewAttribute& row : new_attributes) {
-      if (row.opset > opset && row.value.empty() && lists(row.ops, node.op_type))
-        node.attributes.erase(std::string(row.name));
-    }
-    if (opset >= 18) return;
-
-    if (lists(late_reductions, node.op_type) && layer.source(1)) {
-      const Ints axes = constant_input(graph, layer, 1).value().integers();
-      if (!axes.empty()) node.attributes["axes"] = axes;
-      node.inputs.resize(1);
-    } else if (layer.op.is<ops::Split>() && node.attributes.erase("num_outputs") > 0) {
-      const size_t axis = checked_axis(layer.op.as<ops::Split>()->axis, graph.type(layer.source(0)).rank());
-      Ints sizes;
-      for (size_t i = 0; i < layer.output_count(); ++i) sizes.push_back(graph.type({layer.id(), i}).shape[axis]);
-      if (sizes.front() != sizes.back()) node.inputs.push_back(add_list(sizes));
-    } else if (layer.op.is<ops::Pad>() && layer.source(ops::Pad::axes)) {
-      auto [pads, after] = ops::Pad::amounts(graph.operands(layer.id()));
-      pads.insert(pads.end(), after.begin(), after.end());
-      node.inputs[ops::Pad::pads] = add_list(pads);
-      node.inputs.resize(layer.source(ops::Pad::constant_value) ? 3 : 2);
-    }
+void rewrite_for_opset(const Graph& graph, const Layer& layer, int64_t opset, Model::Node& node,
+                       const std::function<std::string(const Ints&)>& add_list) {
+  if (node.domain != onnx_domain) return;
+  // These can only be at their defaults.
+  for (const NewAttribute& row : new_attributes) {
+    if (row.opset > opset && row.value.empty() && lists(row.ops, node.op_type))
+      node.attributes.erase(std::string(row.name));
   }
+  if (opset >= 18) return;
+
+  if (lists(late_reductions, node.op_type) && layer.source(1)) {
+    const Ints axes = constant_input(graph, layer, 1).value().integers();
+    if (!axes.empty()) node.attributes["axes"] = axes;
+    node.inputs.resize(1);
+  } else if (layer.op.is<ops::Split>() && node.attributes.erase("num_outputs") > 0) {
+    const size_t axis = checked_axis(layer.op.as<ops::Split>()->axis, graph.type(layer.source(0)).rank());
+    Ints sizes;
+    for (size_t i = 0; i < layer.output_count(); ++i) sizes.push_back(graph.type({layer.id(), i}).shape[axis]);
+    if (sizes.front() != sizes.back()) node.inputs.push_back(add_list(sizes));
+  } else if (layer.op.is<ops::Pad>() && layer.source(ops::Pad::axes)) {
+    auto [pads, after] = ops::Pad::amounts(graph.operands(layer.id()));
+    pads.insert(pads.end(), after.begin(), after.end());
+    node.inputs[ops::Pad::pads] = add_list(pads);
+    node.inputs.resize(layer.source(ops::Pad::constant_value) ? 3 : 2);
+  }
+}
 
 }  // namespace assay

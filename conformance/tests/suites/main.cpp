@@ -59,12 +59,13 @@ class SuiteTest final : public testing::Test {
   Strings ops_;
 };
 
-// The simulator is thousands of times slower, so it gets the first few cases of each operator.
+// The simulator is thousands of times slower, so it gets the small ones among the first few cases of each operator.
 TEST(oclgrind, BuiltInKernels) {
   if (const std::string why = why_absent("opencl"); !why.empty()) GTEST_SKIP() << why;
   const std::filesystem::path out = std::filesystem::absolute("suites") / "oclgrind";
-  EXPECT_EQ(check_command({.backends = {"opencl,device=oclgrind"}, .suites = {"layer"}, .cases = 4, .out = out}),
-            ExitStatus::clean);
+  EXPECT_EQ(
+      check_command({.backends = {"opencl,device=oclgrind,elements=600"}, .suites = {"layer"}, .cases = 6, .out = out}),
+      ExitStatus::clean);
   const nlohmann::json report = nlohmann::json::parse(std::ifstream(out / "report.json"));
   EXPECT_GE(report.at("summary").front().at("pass"), 2 * generators().size());
 }
