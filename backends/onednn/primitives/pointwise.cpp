@@ -1,5 +1,6 @@
 #include "backends/onednn/primitives/pointwise.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "backends/onednn/primitives/copy.h"
@@ -47,6 +48,15 @@ void softplus(Program& program, const View& from, const View& to) {
   binary(program, Algorithm::binary_mul, sum, z, sum);
   eltwise(program, {Algorithm::eltwise_relu}, from, to);
   binary(program, Algorithm::binary_add, to, sum, to);
+}
+
+// The activation as post-ops, or nothing if it must follow as a primitive of its own. Some of oneDNN's kernels keep one
+// set of parameters for each algorithm, and would give a second linear step those of the first.
+std::vector<Eltwise> fused_chain(const Epilogue& epilogue) {
+  if (!epilogue.activation) return {};
+  const std::vector<Eltwise> chain = chain_of(*epilogue.activation);
+  const int64_t linear_steps = std::ranges::count(chain, Algorithm::eltwise_linear, &Eltwise::algorithm);
+  return linear_steps + (epilogue.factor != 1 ? 1 : 0) > 1 ? std::vector<Eltwise>() : chain;
 }
 
 bool commutes(Algorithm algorithm) { return algorithm == Algorithm::binary_add || algorithm == Algorithm::binary_mul; }
@@ -179,16 +189,14 @@ dnnl::primitive_attr Epilogue::post_ops() const {
   const auto append = [&](const Eltwise& f) { append_eltwise(list, f.algorithm, f.alpha, f.beta); };
   if (factor != 1) append(Eltwise::linear(factor));
   if (accumulates) list.append_sum();
-  if (activation) {
-    for (const Eltwise& function : chain_of(*activation)) append(function);
-  }
+  for (const Eltwise& function : fused_chain(*this)) append(function);
   dnnl::primitive_attr attributes;
   attributes.set_post_ops(list);
   return attributes;
 }
 
 void Epilogue::complete(Program& program, const View& result) const {
-  if (activation && chain_of(*activation).empty()) activate(program, *activation, result, result);
+  if (activation && fused_chain(*this).empty()) activate(program, *activation, result, result);
 }
 
 void Epilogue::apply_to_bias(Program& program, const std::optional<View>& bias, const View& result) const {

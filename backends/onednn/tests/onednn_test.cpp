@@ -162,6 +162,15 @@ TEST(OneDnnProduct, OfNoTermsIsItsAddend) {
   Layer{ops::Conv{}, {wave({1, 0, 4}), wave({2, 0, 3}), wave({2})}}.expect_right();
 }
 
+TEST(OneDnnProduct, KeepsTheParametersOfTwoLinearStepsApart) {
+  using Kind = ops::Activation::Kind;
+  for (const Kind kind : {Kind::affine, Kind::hard_sigmoid, Kind::scaled_tanh}) {
+    const ops::Activation activation{kind, 0.2F, 0.5F};
+    Layer{ops::Gemm{.alpha = 2, .activation = activation}, {wave({4, 8}), wave({8, 16})}, {1}}.expect_right();
+    Layer{ops::Conv{.activation = activation}, conv_layer().inputs}.expect_right();
+  }
+}
+
 TEST(OneDnnMovement, TakesCopiesThatNoSingleReorderCan) {
   Layer{ops::Transpose{}, {wave(Shape(14, 2))}}.expect_right();
   Layer{ops::Stack{1}, std::vector(4, wave({20001}))}.expect_right();
