@@ -7,6 +7,7 @@
 #include "conformance/tests/fixtures.h"
 #include "engine/ops/lstm.h"
 #include "engine/ops/matmul.h"
+#include "engine/ops/resize.h"
 
 namespace assay {
 namespace {
@@ -92,6 +93,29 @@ TEST(Oracle, HoldsSumsOfIntegersToTheExactResult) {
 TEST(Oracle, CallsABudgetThatProvesNothingInconclusive) {
   const Values overflowing = Values::uniform(1e19, 2e19);
   EXPECT_EQ(judge_product(8, overflowing, overflowing, in_order).status, Status::inconclusive);
+}
+
+TEST(Oracle, AcceptsResizePositionsThatComeFromTheExtents) {
+  constexpr int64_t extent = 2049;
+  Draft draft(1);
+  const OutputSlot x = draft.feed(draft.sample({DType::f32, {extent}}, Values::normal()));
+  const OutputSlot scales = draft.constant(Tensor::of_reals({DType::f32, {1}}, {4}));
+  draft.expose(draft.builder.add(ops::Resize{.mode = ops::Resize::Mode::linear}, {x, {}, scales}));
+  const Judge judge(draft.finish(Operator::Listing::file));
+
+  const auto judge_with_shift = [&](float shift) {
+    const Tensor& input = judge.judged().data[0].inputs[0];
+    Tensor y({DType::f32, {4 * extent}});
+    for (int64_t i = 0; i < y.size(); ++i) {
+      const float exact_or_not = (static_cast<float>(i) + 0.5F) * extent / (4 * extent) - 0.5F;
+      const double position = std::clamp<double>(exact_or_not + shift, 0, extent - 1);
+      const auto low = static_cast<int64_t>(position);
+      y.set_real(i, std::lerp(input.real(low), input.real(std::min(low + 1, extent - 1)), std::fmod(position, 1)));
+    }
+    return judge.judge(0, {y}).status;
+  };
+  EXPECT_EQ(judge_with_shift(0), Status::pass);
+  EXPECT_EQ(judge_with_shift(1e-4F), Status::fail);
 }
 
 class LstmOracle : public testing::Test {

@@ -19,14 +19,19 @@ double slack_of(const ResizeAxis& axis, int64_t i) {
   const auto divisor = static_cast<float>(axis.divisor);
   const double position = axis.position(i);
   const auto is_exact = [&](float scaled) { return scaled + static_cast<float>(axis.offset) == position; };
-  if (is_exact(index * multiplier / divisor) && is_exact(index * (multiplier / divisor)) &&
+  // A scale that is the ratio of the extents may be taken as that, and the product with an extent is longer.
+  const auto input = static_cast<double>(axis.input);
+  const auto output = static_cast<double>(axis.output);
+  const bool is_exact_by_extents = axis.multiplier * output != axis.divisor * input ||
+                                   is_exact(index * static_cast<float>(input) / static_cast<float>(output));
+  if (is_exact_by_extents && is_exact(index * multiplier / divisor) && is_exact(index * (multiplier / divisor)) &&
       (multiplier == 0 || is_exact(index / (divisor / multiplier)))) {
     return 0;
   }
   // A product, a quotient that counts as four roundings, the scale's own, and a sum. An offset other than a half is
   // itself worked out from numbers as large as the extent.
   const bool has_plain_offset = axis.offset == 0 || axis.offset == -0.5;
-  const double offset = std::abs(axis.offset) + (has_plain_offset ? 0 : static_cast<double>(axis.input));
+  const double offset = std::abs(axis.offset) + (has_plain_offset ? 0 : input);
   return 8 * unit * (std::abs(position - axis.offset) + offset);
 }
 
