@@ -8,6 +8,7 @@ struct Allocation {
   cl::CommandQueue queue;
   std::shared_ptr<Buffer> host;  // Holds the bytes, if they are in ordinary memory.
   cl::Buffer whole;
+  bool is_direct = false;  // The host may touch those bytes whenever the queue is idle.
 
   // OpenCL keeps its own memory until the kernels that use it have ended, but it cannot keep ours.
   ~Allocation() {
@@ -25,18 +26,21 @@ class DeviceBuffer final : public Buffer {
 
   void write(size_t offset, std::span<const std::byte> bytes) override {
     if (bytes.empty()) return;
+    if (allocation_->is_direct) return idle_host().write(origin_ + offset, bytes);
     check(queue().enqueueWriteBuffer(whole(), CL_TRUE, origin_ + offset, bytes.size(), bytes.data()),
           "writing a buffer");
   }
 
   void read(size_t offset, std::span<std::byte> bytes) const override {
     if (bytes.empty()) return;
+    if (allocation_->is_direct) return idle_host().read(origin_ + offset, bytes);
     check(queue().enqueueReadBuffer(whole(), CL_TRUE, origin_ + offset, bytes.size(), bytes.data()),
           "reading a buffer");
   }
 
   void fill(size_t offset, size_t count, std::byte value) override {
     if (count == 0) return;
+    if (allocation_->is_direct) return idle_host().fill(origin_ + offset, count, value);
     check(queue().enqueueFillBuffer(whole(), value, origin_ + offset, count), "filling a buffer");
   }
 
@@ -61,6 +65,11 @@ class DeviceBuffer final : public Buffer {
   const cl::CommandQueue& queue() const { return allocation_->queue; }
   const cl::Buffer& whole() const { return allocation_->whole; }
 
+  Buffer& idle_host() const {
+    check(queue().finish(), "waiting for kernels");
+    return *allocation_->host;
+  }
+
   // Mapping is how OpenCL makes host and device agree on memory that they share.
   void synchronise(cl_map_flags flags) {
     if (size_ == 0) return;
@@ -80,7 +89,9 @@ class DeviceMemory final : public TensorFactory {
  public:
   DeviceMemory(const cl::CommandQueue& queue, bool in_host_memory)
       : queue_(queue), context_(queue.getInfo<CL_QUEUE_CONTEXT>()) {
-    if (in_host_memory) traits_.exports = traits_.imports = host_pointer;
+    if (!in_host_memory) return;
+    traits_.exports = traits_.imports = host_pointer;
+    is_direct_ = works_in_place();
   }
 
   const Traits& traits() const override { return traits_; }
@@ -94,10 +105,27 @@ class DeviceMemory final : public TensorFactory {
   }
 
  private:
+  // OpenCL lets a driver keep a copy of host memory. One that keeps none spares us a command, and so two switches of
+  // thread, for every transfer.
+  bool works_in_place() {
+    constexpr std::byte mark{0x5A};
+    const std::shared_ptr<Buffer> host = host_memory()->allocate(2);
+    host->fill(0, 2, std::byte{});
+    const std::shared_ptr<Buffer> buffer = buffer_over(host, 2);
+    buffer->fill(0, 2, std::byte{});
+    check(queue_.finish(), "filling a buffer");
+    host->fill(0, 1, mark);
+    cl_mem handle = handle_of(buffer.get());
+    check(clEnqueueCopyBuffer(queue_(), handle, handle, 0, 1, 1, 0, nullptr, nullptr), "copying within a buffer");
+    check(queue_.finish(), "copying within a buffer");
+    return host->host_address()[1] == mark;
+  }
+
   std::shared_ptr<Buffer> buffer_over(const std::shared_ptr<Buffer>& host, size_t size) {
     const auto allocation = std::make_shared<Allocation>();
     allocation->queue = queue_;
     allocation->host = host;
+    allocation->is_direct = is_direct_;
     if (size > 0) {
       const cl_mem_flags flags = CL_MEM_READ_WRITE | (host ? CL_MEM_USE_HOST_PTR : 0);
       void* const address = host ? host->host_address() : nullptr;
@@ -109,6 +137,7 @@ class DeviceMemory final : public TensorFactory {
   cl::CommandQueue queue_;
   cl::Context context_;
   Traits traits_{.name = "opencl"};
+  bool is_direct_ = false;
 };
 
 }  // namespace
