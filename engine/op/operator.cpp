@@ -3,14 +3,10 @@
 #include <algorithm>
 
 #include "engine/base/limits.h"
-#include "engine/op/attribute_names.h"
 #include "engine/op/layout_rule.h"
 
 namespace assay {
 namespace {
-
-// A listing that only attribute_names() asks for: an absent attribute is there as an empty list.
-constexpr Operator::Listing with_absent{-1};
 
 class AttributeWriter final : public Fields {
  public:
@@ -73,19 +69,22 @@ Attributes Operator::attributes(Listing listing) const {
   Attributes listed;
   for (size_t i = 0; i < present.entries.size(); ++i) {
     auto& [name, value] = present.entries[i];
-    if (listing == with_absent) value = value.value_or(Ints{});
     if (!value || (name.use == Fields::Use::internal && listing != Listing::display)) continue;
-    if (name.use == Fields::Use::required || listing == Listing::spelled || listing == with_absent ||
-        value != defaults.entries[i].value) {
+    if (name.use == Fields::Use::required || listing == Listing::spelled || value != defaults.entries[i].value) {
       listed.emplace(name.text, std::move(*value));
     }
   }
   return listed;
 }
 
-Strings attribute_names(const Operator& op) {
+Strings Operator::attribute_names() const {
+  AttributeWriter all;
+  const Shared unused_copy(held_->visited(all, false));
   Strings names;
-  for (const auto& [name, value] : op.attributes(with_absent)) names.push_back(name);
+  for (const auto& [name, value] : all.entries) {
+    if (name.use != Fields::Use::internal) names.emplace_back(name.text);
+  }
+  std::ranges::sort(names);
   return names;
 }
 

@@ -49,6 +49,8 @@ class Operator {
     display,  // As `file`, with the internal ones.
   };
   Attributes attributes(Listing listing = Listing::file) const;
+  // Of every attribute that a file may give it, also those that are absent by default. Sorted.
+  Strings attribute_names() const;
   // The same operator with these attributes, and defaults for the rest.
   Operator with_attributes(const Attributes& attributes, std::string_view label) const;
 

@@ -15,9 +15,9 @@ namespace {
 constexpr std::array old_attributes{"axis",    "broadcast", "consumed_inputs", "is_test", "output_sequence", "paddings",
                                     "spatial", "value"};
 
-Strings attribute_names(const Operator& op) {
-  Strings names(old_attributes.begin(), old_attributes.end());
-  for (const auto& entry : op.attributes(Operator::Listing::spelled)) names.push_back(entry.first);
+Strings likely_attributes(const Operator& op) {
+  Strings names = op.attribute_names();
+  names.insert(names.end(), old_attributes.begin(), old_attributes.end());
   for (const Port& port : op.schema().inputs) names.push_back(lower_case(port.name));
   return names;
 }
@@ -95,7 +95,7 @@ class Mutator {
       dice_.change(node().attributes.insert(*dice_.within(defaults)).first->second);
       return;
     }
-    const Strings names = attribute_names(*op);
+    const Strings names = likely_attributes(*op);
     std::string name = *dice_.within(names);
     if (dice_.one_in(3)) dice_.change(name);
     node().attributes[name] = dice_.attribute();

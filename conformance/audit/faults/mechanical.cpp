@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "conformance/audit/faults/families.h"
-#include "engine/op/attribute_names.h"
 #include "engine/ops/boundary.h"
 #include "engine/ops/catalog.h"
 
@@ -111,7 +110,7 @@ void add_with_gates(Faults& all, const Operator& op, Fault fault) {
 }
 
 Strings settings_of(const Operator& op) {
-  Strings settings = attribute_names(op);
+  Strings settings = op.attribute_names();
   for (const Port& port : op.schema().inputs) {
     if (port.is_optional) settings.emplace_back(port.name);
   }
