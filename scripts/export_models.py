@@ -22,7 +22,9 @@ def resnet18(weights: dict[str, Any], x: Any) -> Any:
     def conv(x: Any, name: str, norm: str, stride: int = 1) -> Any:
         kernel = weights[f"{name}.weight"]
         statistics = (weights[f"{norm}.{part}"] for part in ("running_mean", "running_var", "weight", "bias"))
-        return functional.batch_norm(functional.conv2d(x, kernel, None, stride, int(kernel.shape[-1]) // 2), *statistics)
+        return functional.batch_norm(
+            functional.conv2d(x, kernel, None, stride, int(kernel.shape[-1]) // 2), *statistics
+        )
 
     x = functional.max_pool2d(conv(x, "conv1", "bn1", 2).relu(), 3, 2, 1)
     for block in (f"layer{stage}.{index}" for stage in range(1, 5) for index in range(2)):
@@ -37,7 +39,10 @@ def store_data(folder: Path, inputs: dict[str, Any]) -> None:
     session = onnxruntime.InferenceSession(folder / "model.onnx")
     data = folder / "test_data_set_0"
     data.mkdir(exist_ok=True)
-    for role, arrays in (("input", [inputs[i.name] for i in session.get_inputs()]), ("output", session.run(None, inputs))):
+    for role, arrays in (
+        ("input", [inputs[i.name] for i in session.get_inputs()]),
+        ("output", session.run(None, inputs)),
+    ):
         for index, array in enumerate(arrays):
             onnx.save_tensor(onnx.numpy_helper.from_array(array), data / f"{role}_{index}.pb")
 

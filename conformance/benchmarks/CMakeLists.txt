@@ -3,6 +3,9 @@ find_package(benchmark REQUIRED)
 add_executable(assay-benchmark EXCLUDE_FROM_ALL main.cpp layers.cpp timing.cpp workload.cpp)
 target_link_libraries(assay-benchmark PRIVATE assay_conformance benchmark::benchmark)
 
+add_executable(assay-throughput EXCLUDE_FROM_ALL throughput.cpp)
+target_link_libraries(assay-throughput PRIVATE assay_conformance)
+
 find_package(CLBlast QUIET)
 if(TARGET assay_opencl AND CLBlast_FOUND)
   find_package(OpenCL REQUIRED)

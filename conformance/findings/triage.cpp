@@ -1,10 +1,10 @@
 #include "conformance/findings/triage.h"
-#include "conformance/findings/illustration.h"
 
 #include <algorithm>
 
 #include "conformance/case/case_folder.h"
 #include "conformance/case/description.h"
+#include "conformance/findings/illustration.h"
 #include "conformance/findings/trigger.h"
 #include "conformance/runner/delivery.h"
 #include "engine/model/onnx.h"

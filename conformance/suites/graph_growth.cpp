@@ -18,8 +18,8 @@ class Growth {
   Growth(Draft& draft, Draw& draw, DType dtype)
       : draft_(draft), draw_(draw), dtype_(dtype), watch_(draft), transposes_(draw.one_of({0, 15, 15, 50})) {}
 
-  void grow(const Generator& subject) {
-    const size_t wanted = draw_.one_of<size_t>({2, 3, 4, 5, 6, 8, 10, 14, 20, 28, most_nodes});
+  void grow(const Generator& subject, std::optional<size_t> nodes) {
+    const size_t wanted = nodes ? *nodes : draw_.one_of<size_t>({2, 3, 4, 5, 6, 8, 10, 14, 20, 28, most_nodes});
     // Starting with the subject lets it choose its own shapes.
     grow_to(draw_.percent(35) ? 0 : draw_.index(std::min(wanted, most_nodes - 6)));
     for (int attempt = 0; !try_layer(subject, attempt < attempts_per_layer ? pick_data(subject) : OutputSlot{});)
@@ -119,8 +119,8 @@ class Growth {
 
 }  // namespace
 
-void grow_graph(Draft& draft, Draw& draw, const Generator& subject, DType dtype) {
-  Growth(draft, draw, dtype).grow(subject);
+void grow_graph(Draft& draft, Draw& draw, const Generator& subject, DType dtype, std::optional<size_t> nodes) {
+  Growth(draft, draw, dtype).grow(subject, nodes);
   draft.metadata.emplace(placement_seed_key, std::to_string(draw.seed()));
 }
 

@@ -62,7 +62,9 @@ def test_filters_shards_and_reruns_leave_a_case_as_it_is(assay):
     assert len(whole) == 40
 
     for shard in (1, 2, 3):
-        assay("check", *QUICK, "--op", "Gemm,Softmax", "--cases", 20, "--seed", 5, "--shard", f"{shard}/3", "--out", "s")
+        assay(
+            "check", *QUICK, "--op", "Gemm,Softmax", "--cases", 20, "--seed", 5, "--shard", f"{shard}/3", "--out", "s"
+        )
         assert assay.results("s") == whole[shard - 1 :: 3]
 
     assay("check", *QUICK, "--op", "Softmax", "--dtype", "F32", "--cases", 5, "--seed", 5, "--out", "few")

@@ -36,7 +36,9 @@ def check(assay, layer, *more, status):
 
 
 def save_model(path, nodes, shape, opsets=OPSETS, output=None, initializers=(), functions=()):
-    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, dims) for name, dims in (("x", shape), ("y", output)))
+    x, y = (
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, dims) for name, dims in (("x", shape), ("y", output))
+    )
     graph = helper.make_graph(nodes, "g", [x], [y], initializer=initializers)
     onnx.save(helper.make_model(graph, opset_imports=opsets, functions=functions), path)
 
@@ -53,7 +55,10 @@ def test_the_examples_pass_on_the_device_and_under_oclgrind(assay):
 def test_other_backends_run_the_examples_expanded(assay):
     assay("check", "--op", "ExampleNorm", "--cases", 3, "--backend", "reference", "--backend", "opencl")
     layers = [result for result in assay.results() if result["suite"] == "layer"]
-    assert {(result["backend"], result.get("expanded", False)) for result in layers} == {("reference", True), ("opencl", False)}
+    assert {(result["backend"], result.get("expanded", False)) for result in layers} == {
+        ("reference", True),
+        ("opencl", False),
+    }
 
 
 SWISH_END = "  const float value = x[i];"
@@ -64,9 +69,23 @@ LAST = "  if (i + 1 == get_global_size(0))"
     ("layer", "file", "old", "new", "reason", "device_sees_it"),
     [
         ("ExampleNorm", "example_norm.cl", "    barrier(CLK_LOCAL_MEM_FENCE);\n", "", "race", None),
-        ("ExampleSwish", "example_swish.cl", SWISH_END, f"  volatile float next = x[i + 1];\n{SWISH_END}", "overrun", False),
+        (
+            "ExampleSwish",
+            "example_swish.cl",
+            SWISH_END,
+            f"  volatile float next = x[i + 1];\n{SWISH_END}",
+            "overrun",
+            False,
+        ),
         ("ExampleSwish", "example_swish.cl", SWISH_END, f"{LAST} y[i + 1] = 0;\n{SWISH_END}", "overrun", True),
-        ("ExampleSwish", "example_swish.cl", SWISH_END, f"{LAST} *(__global float*)x = 7;\n{SWISH_END}", "input-changed", True),
+        (
+            "ExampleSwish",
+            "example_swish.cl",
+            SWISH_END,
+            f"{LAST} *(__global float*)x = 7;\n{SWISH_END}",
+            "input-changed",
+            True,
+        ),
     ],
     ids=["missing barrier", "read past the end", "write past the end", "changed input"],
 )
@@ -135,8 +154,10 @@ def test_a_layer_named_like_an_operator_is_judged_as_that(assay):
 
 def test_a_reference_judges_any_other_layer(assay):
     edit(assay.folder / "examples.xml", "ExampleReorg", "Squares")
-    edit(assay.folder / "examples.xml", "((F+31)/32)*32,X,Y\" local=\"32,1,1", "F,X,Y\" local=\"1,2,1")
-    save_model(assay.folder / "ref.onnx", [helper.make_node("SpaceToDepth", ["x"], ["y"], blocksize=2)], ["N", 3, "H", "W"])
+    edit(assay.folder / "examples.xml", '((F+31)/32)*32,X,Y" local="32,1,1', 'F,X,Y" local="1,2,1')
+    save_model(
+        assay.folder / "ref.onnx", [helper.make_node("SpaceToDepth", ["x"], ["y"], blocksize=2)], ["N", 3, "H", "W"]
+    )
     done = check(assay, "Squares", "--reference", "ref.onnx", "--param", "stride=2", status=0)
     assert "is not a multiple of the local size" in done.stdout
     assert {result["status"] for result in assay.results()} == {"pass", "unsupported"}
@@ -151,7 +172,9 @@ def test_a_references_initializer_is_the_layers_constant(assay):
     edit(assay.folder / "example_swish.cl", "* y)", "* y, __constant float* gain)")
     edit(assay.folder / "example_swish.cl", "value / (1.0f + exp(-(float)(BETA)*value))", "value * gain[i % 3]")
     gain = numpy_helper.from_array(np.array([2, -3, 0.1], np.float32), "gain")
-    save_model(assay.folder / "ref.onnx", [helper.make_node("Mul", ["x", "gain"], ["y"])], [None, 3], initializers=[gain])
+    save_model(
+        assay.folder / "ref.onnx", [helper.make_node("Mul", ["x", "gain"], ["y"])], [None, 3], initializers=[gain]
+    )
     check(assay, "ExampleSwish", "--reference", "ref.onnx", status=0)
 
 
@@ -173,7 +196,11 @@ def test_list_needs_no_kernels_and_a_bad_file_is_named(assay):
     assert all(word in listed for word in ["ExampleSwish  SimpleGPU", "kernel norm_apply", "input 0, BYXF"])
     assert "attribute filename: example_swish.cl" in check(assay, "ExampleSwish", status=2).stderr
     line = edit(assay.folder / "examples.xml", "BYXF", "NHWC")
-    for command in (["list", "examples.xml"], ["check", "examples.xml"], ["check", "--backend", "opencl,layers=examples.xml"]):
+    for command in (
+        ["list", "examples.xml"],
+        ["check", "examples.xml"],
+        ["check", "--backend", "opencl,layers=examples.xml"],
+    ):
         assert f"examples.xml:{line}: attribute format" in assay(*command, status=2).stderr
 
 
@@ -201,12 +228,17 @@ def test_local_functions_are_inlined_with_references_defaults_and_overloads(assa
         return node
 
     def step(op):
-        return [referring(helper.make_node("Constant", [], ["k"]), "value_float", "by"), helper.make_node(op, ["a", "k"], ["b"])]
+        return [
+            referring(helper.make_node("Constant", [], ["k"]), "value_float", "by"),
+            helper.make_node(op, ["a", "k"], ["b"]),
+        ]
 
     functions = [
         function("Step", step("Mul"), attribute_protos=[helper.make_attribute("by", 10.0)]),
         function("Step", step("Add"), attributes=["by"], overload="add"),
-        function("Outer", [referring(helper.make_node("Step", ["a"], ["b"], domain="mine"), "by", "n")], attributes=["n"]),
+        function(
+            "Outer", [referring(helper.make_node("Step", ["a"], ["b"], domain="mine"), "by", "n")], attributes=["n"]
+        ),
     ]
     nodes = [
         helper.make_node("Outer", ["x"], ["k"], domain="mine", n=3.0),

@@ -34,7 +34,6 @@ endforeach()
 
 # The build lays out adapters and golden cases as an installation has them.
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/assay DESTINATION share PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY reports/schemas DESTINATION share/assay OPTIONAL)
 install(DIRECTORY backends/plugin/example/ DESTINATION share/assay/examples/plugin)
 install(DIRECTORY backends/opencl/examples/ DESTINATION share/assay/examples/custom-layers)
 install(DIRECTORY reports/schemas DESTINATION share/assay)

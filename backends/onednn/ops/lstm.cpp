@@ -126,7 +126,8 @@ void plan_lstm(const LSTM& op, const Node& node, Program& program) {
                 .w = tensors.w.at(0, d),
                 .r = tensors.r.at(0, d),
                 .initial_h = part_of(tensors.initial_h, d),
-                .initial_c = part_of(tensors.initial_c, d)};
+                .initial_c = part_of(tensors.initial_c, d),
+                .lengths = tensors.lengths};
     if (tensors.bias) {
       const View halves = tensors.bias->at(0, d).split(0, {2, run.r.shape[0]});
       run.bias = program.temporary({run.r.shape[0]});

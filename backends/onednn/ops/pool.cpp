@@ -116,7 +116,11 @@ void plan_global_pool(const ops::GlobalPool& op, const Node&, Program& program) 
   const View x = program.real_input(0);
   const View y = program.real_output();
   if (y.empty()) return;
-  if (op.function == ops::GlobalPool::Function::max) return reduce(program, Algorithm::reduction_max, x, y);
+  if (op.function == ops::GlobalPool::Function::max) {
+    return extreme_with_infinities(program, true, x, y, [&](const View& from, const View& to) {
+      reduce(program, Algorithm::reduction_max, from, to);
+    });
+  }
   reduce(program, Algorithm::reduction_sum, norm_terms(program, x, op.p), y);
   norm_root(program, y, op.p, y);
 }

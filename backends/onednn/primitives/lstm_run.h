@@ -25,6 +25,7 @@ struct LstmRun {
   // [B,H] each. Absent states are zero.
   std::optional<View> initial_h;
   std::optional<View> initial_c;
+  std::optional<View> lengths;  // [B]. Steps past the longest may be left out.
 };
 
 // Writes every step's h to `all_h`, [T,B,H]. `last_c` takes the cell states: [T,B,H], or [1,B,H] for the final one

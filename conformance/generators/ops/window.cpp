@@ -111,12 +111,12 @@ void global_lp_pool(Sketch& s) {
 
 Generators window_generators() {
   return {{"Conv", conv},
-          {"MaxPool", max_pool, {}, 250, true},
+          {.op = "MaxPool", .sketch = max_pool, .has_special_cases = true},
           {"AveragePool", average_pool},
           {"GlobalAveragePool", global_average_pool},
           {.op = "ConvTranspose", .sketch = conv_transpose, .default_cases = 200},
           {.op = "LpPool", .sketch = lp_pool, .default_cases = 100},
-          {.op = "GlobalMaxPool", .sketch = global_max_pool, .default_cases = 60},
+          {.op = "GlobalMaxPool", .sketch = global_max_pool, .default_cases = 100, .has_special_cases = true},
           {.op = "GlobalLpPool", .sketch = global_lp_pool, .default_cases = 60}};
 }
 

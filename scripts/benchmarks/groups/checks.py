@@ -1,12 +1,7 @@
-"""checks per CPU-second, workers included, against a plain Python loop"""
+"""small cases per CPU-second, workers included, against a plain Python loop"""
 
-import json
-import resource
-import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +10,7 @@ from onnx import TensorProto, helper
 from onnx.reference import ReferenceEvaluator
 
 from benchmarks.comparison import Comparison
-from benchmarks.timing import program
+from benchmarks.throughput import cases_per_cpu_second, on_one_core
 
 CASES = 2000
 TARGETS = {"onednn": 3, "opencl": 3, "onnxruntime": 1.5}
@@ -49,23 +44,10 @@ def plain_loop(op: str, draw: Callable[[np.random.Generator], Layer]) -> float:
     return CASES / (time.process_time() - start)
 
 
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def assay_rate(op: str, backend: str) -> float:
-    with tempfile.TemporaryDirectory() as out:
-        filters = ["--suite", "layer", "--op", op, "--dtype", "f32", "--cases", str(CASES)]
-        before = children_seconds()
-        command = [str(program("assay")), "check", "--backend", backend, *filters, "--jobs", "1", "--timeout", "2s"]
-        subprocess.run([*command, "--out", out], capture_output=True, check=False)
-        counts: dict[str, int] = json.loads(Path(out, "report.json").read_text())["summary"][backend]
-        return (sum(counts.values()) - counts["unsupported"]) / (children_seconds() - before)
-
-
 def run() -> Iterator[Comparison]:
-    for op, draw in (("LSTM", small_lstm), ("Conv", small_conv)):
-        peer = plain_loop(op, draw)
-        for backend, target in TARGETS.items():
-            yield Comparison(f"{op} on {backend}", assay_rate(op, backend), "Python loop", peer, "/s", target)
+    with on_one_core():
+        for op, draw in (("LSTM", small_lstm), ("Conv", small_conv)):
+            peer = plain_loop(op, draw)
+            for backend, target in TARGETS.items():
+                ours = cases_per_cpu_second(backend, op, 5 * CASES)
+                yield Comparison(f"{op} on {backend}", ours, "Python loop", peer, "/s", target)
