@@ -9,6 +9,7 @@
 #include "backends/reference/reference.h"
 #include "backends/worker/launch.h"
 #include "engine/base/error.h"
+#include "engine/base/suggestion.h"
 #include "engine/session/engine_runtime.h"
 
 #ifdef ASSAY_HAS_ONEDNN
@@ -105,8 +106,8 @@ const Entry& entry_named(const std::string& name, const BackendSpec& spec) {
   }
   std::vector<std::string> known;
   for (const Entry& entry : entries()) known.push_back(entry.name);
-  for (const SpecForm& form : list_spec_forms()) known.push_back(form.usage());
-  throw BadInput(text("unknown backend '{}'; the backends are {}", name, join(known)));
+  for (const SpecForm& form : list_spec_forms()) known.push_back(form.name);
+  throw BadInput(text("unknown backend '{}'; {}", name, suggestion(name, known, "the backends are " + join(known))));
 }
 
 std::vector<const Entry*> joined_entries(const BackendSpec& spec) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/base/suggestion.h"
 #include "engine/base/text.h"
 
 namespace assay {
@@ -36,8 +37,9 @@ bool is_hosted_by(const BackendSpec& spec, SpecForm::Host host) {
 }
 
 void reject_option(const BackendSpec& spec, std::string_view key, std::vector<std::string> known) {
-  known.insert(known.end(), {"name", "opset"});
-  throw BadInput(text("backend '{}': unknown option '{}'; {} takes {}", spec.typed, key, spec.name, join(known)));
+  known.insert(known.end(), {"name", "opset", "precision"});
+  throw BadInput(text("backend '{}': unknown option '{}'; {}", spec.typed, key,
+                      suggestion(key, known, text("{} takes {}", spec.name, join(known)))));
 }
 
 }  // namespace assay

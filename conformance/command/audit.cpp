@@ -33,7 +33,7 @@ Strings served_names() {
 }
 
 ExitStatus serve_one(const std::string& name) {
-  const size_t index = find_name("fault or variant", name, served_names());
+  const size_t index = find_name("fault or variant", name, served_names(), "assay audit --list");
   const auto open = [index, faults = all_faults().size()] {
     return index < faults ? open_planted(all_faults()[index]) : all_variants()[index - faults].open();
   };
@@ -54,7 +54,7 @@ Outcomes select_faults(const Strings& typed, const Strings& ops) {
   for (const Fault& fault : all_faults())
     known.insert(known.end(), {fault.name(), fault.kind, std::string(name_of(fault.family))});
   Strings wanted;
-  for (const std::string& name : typed) wanted.push_back(known[find_name("fault", name, known)]);
+  for (const std::string& name : typed) wanted.push_back(known[find_name("fault", name, known, "assay audit --list")]);
 
   Outcomes outcomes;
   for (size_t i = 0; i < all_faults().size(); ++i) {

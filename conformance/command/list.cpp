@@ -20,7 +20,7 @@ std::vector<Row> backend_rows() {
   }
   rows.push_back({"A+B", "Built-in backends together; each layer goes to the first that takes it"});
   for (const SpecForm& form : list_spec_forms()) rows.push_back({form.usage(), form.summary});
-  rows.push_back({"options of any", "name, opset"});
+  rows.push_back({"options of any", "name, opset, precision"});
   rows.push_back({"options of the built-in ones", join(SessionOptions::keys())});
   return rows;
 }

@@ -10,6 +10,7 @@
 #include "conformance/command/run.h"
 #include "conformance/command/terminal.h"
 #include "engine/base/limits.h"
+#include "engine/base/suggestion.h"
 #include "engine/base/version.h"
 #include "reports/json.h"
 
@@ -140,14 +141,14 @@ void add_report(CLI::App& app, ReportOptions& options, ExitStatus& status) {
   CLI::App& merge = *report.add_subcommand("merge", "Make one report of the shards of a run");
   merge.add_option("DIR", options.shards, "The --out of each shard")->required()->type_name("");
   merge.add_option("--out", options.out, "Where the report goes")->required()->type_name("DIR");
-  merge.footer("Its exit status is that which the whole run would have had.");
+  merge.footer("Example:\n  assay report merge shard-* --out assay-out\n\n" "Its exit status is that which the whole run would have had.");
   merge.callback([&] { status = merge_command(options); });
 
   CLI::App& diff = *report.add_subcommand("diff", "List new and mended findings, and support gained and lost");
   diff.add_option("OLD", options.baseline, "A report's folder, or its report.json")->required()->type_name("");
   diff.add_option("NEW", options.report, "Another")->required()->type_name("");
   diff.add_flag("--markdown", options.markdown, "For a comment or a job summary");
-  diff.footer("Exit status: 0 no regression, 1 a new finding or lost support, 2 bad input, 3 NEW is incomplete.");
+  diff.footer("Example:\n  assay report diff main-report assay-out\n\n" "Exit status: 0 no regression, 1 a new finding or lost support, 2 bad input, 3 NEW is incomplete.");
   diff.callback([&] { status = diff_command(options); });
 
   CLI::App& show = *report.add_subcommand("show", "Print a report's support matrix and findings");
@@ -221,13 +222,31 @@ void add_audit(CLI::App& app, AuditOptions& options, ExitStatus& status) {
 void add_list(CLI::App& app, Strings& topics, ExitStatus& status) {
   CLI::App& command = *app.add_subcommand("list", "List backends, devices, operators, rules and conventions");
   command.add_option("TOPIC", topics, "Only these of them; or a file of custom layers (.xml)")->type_name("");
+  command.footer("Examples:\n  assay list devices\n  assay list layer.xml");
   command.callback([&] { status = list_command(topics); });
+}
+
+// For the first word that the innermost command did not take.
+std::string usage_error(const CLI::App* app, const CLI::Error& error) {
+  std::string path = "assay";
+  while (!app->get_subcommands().empty()) {
+    app = app->get_subcommands().front();
+    path += " " + app->get_name();
+  }
+  const std::string help = text("see `{} --help`", path);
+  const Strings unknown = app->remaining();
+  if (unknown.empty()) return text("assay: {}; {}\n", error.what(), help);
+  Strings names;
+  for (const CLI::App* command : app->get_subcommands(nullptr)) names.push_back(command->get_name());
+  for (const CLI::Option* option : app->get_options()) names.push_back(option->get_name());
+  return text("assay: unknown argument '{}'; {}\n", unknown[0], suggestion(unknown[0], names, help));
 }
 
 ExitStatus dispatch(int argc, char** argv) {
   CLI::App app("Assay finds the layers that an inference backend computes wrongly.", "assay");
   app.set_version_flag("--version", text("assay {}", assay_version()));
   app.require_subcommand(0, 1);
+  app.failure_message(usage_error);
 
   ExitStatus status = ExitStatus::clean;
   CheckOptions check{.command = {argv + 1, argv + argc}, .jobs = available_cores()};
@@ -243,6 +262,8 @@ ExitStatus dispatch(int argc, char** argv) {
   add_known(app, known, status);
   add_audit(app, audit, status);
   add_list(app, topics, status);
+  app.footer("Examples:\n  assay check --backend onnxruntime --op LSTM\n  assay check model.onnx --backend openvino\n"
+             "  assay check layer.xml --reference layer.onnx\n  assay check --help");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -6,6 +6,7 @@
 #include "conformance/case/case_folder.h"
 #include "conformance/suites/golden.h"
 #include "engine/base/limits.h"
+#include "engine/base/suggestion.h"
 
 namespace assay {
 namespace {
@@ -113,6 +114,12 @@ Series single_case(std::string_view id, uint64_t seed) {
   CaseKey key{seed, static_cast<Suite>(suite - suite_names.begin())};
   if (key.suite == Suite::golden) return single_golden_case(id);
   if (first != last) key.generator = find_generator(id.substr(first + 1, last - first - 1));
+  if (first != last && key.generator == nullptr) {
+    Strings ops;
+    for (const Generator& generator : generators()) ops.emplace_back(generator.op);
+    const std::string_view op = id.substr(first + 1, last - first - 1);
+    throw BadInput(text("--case {}: unknown operator '{}'; {}", id, op, suggestion(op, ops, "see `assay list operators`")));
+  }
   const auto [end, error] = std::from_chars(id.begin() + (last + 1), id.end(), key.index);
   if (suite == suite_names.end() || key.generator == nullptr || error != std::errc{} || end != id.end() ||
       key.index < 0) {

@@ -20,6 +20,11 @@ def ids(results):
     ("arguments", "cause"),
     [
         (["--op", "LTSM"], "unknown operator 'LTSM'; did you mean LSTM?"),
+        (["--op", "Rleu"], "did you mean Relu?"),
+        (["--bakend", "reference"], "did you mean --backend?"),
+        (["--backend", "onednn+opncl"], "did you mean opencl?"),
+        (["--backend", "reference,layuot=nhwc"], "did you mean layout?"),
+        (["--case", "layer/Lstmm/3"], "did you mean LSTM?"),
         (["--backend", "cuda"], "unknown backend 'cuda'"),
         (["--backend", "reference,lay=out"], "lay"),
         (["--backend", "reference", "--backend", "reference"], "name="),

@@ -3,6 +3,7 @@
 import time
 from functools import partial
 
+import onnx
 import torch
 from hydra import compose, initialize_config_module
 from nnsmith.cli.fuzz import FuzzingLoop
@@ -18,9 +19,13 @@ SETTINGS = {
 }
 
 torch.set_num_threads(1)
-torch.onnx.export = partial(torch.onnx.export, dynamo=False)  # NNSmith was written for the older, faster exporter.
+# NNSmith 0.1 was written for PyTorch's older, faster exporter, and for an ONNX that had this function.
+torch.onnx.export = partial(torch.onnx.export, dynamo=False)
+vars(onnx)["_serialize"] = onnx.ModelProto.SerializeToString
 with initialize_config_module("nnsmith.config", version_base=None):
     loop = FuzzingLoop(compose("main", [f"{key}={value}" for key, value in SETTINGS.items()]))
 start = time.process_time()
 loop.run()
+if loop.status.n_testcases == 0:
+    raise SystemExit("NNSmith made no case")
 print(loop.status.n_testcases / (time.process_time() - start))
