@@ -5,7 +5,7 @@
 #include "backends/reference/exact.h"
 #include "conformance/audit/jobs.h"
 #include "conformance/audit/variants.h"
-#include "conformance/runner/trial.h"
+#include "conformance/trial/trial.h"
 #include "engine/ops/engine_ops.h"
 
 namespace assay::audit {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "conformance/audit/outcome.h"
-#include "conformance/runner/series.h"
+#include "conformance/plan/series.h"
 
 namespace assay::audit {
 

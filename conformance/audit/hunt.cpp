@@ -8,7 +8,7 @@
 #include "conformance/audit/jobs.h"
 #include "conformance/audit/planted.h"
 #include "conformance/findings/triage.h"
-#include "conformance/runner/series.h"
+#include "conformance/plan/series.h"
 #include "engine/model/onnx.h"
 
 namespace assay::audit {

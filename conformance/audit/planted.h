@@ -2,7 +2,7 @@
 
 #include "conformance/audit/fault.h"
 #include "conformance/oracle/judge.h"
-#include "conformance/runner/target.h"
+#include "conformance/trial/target.h"
 
 namespace assay::audit {
 

@@ -10,7 +10,7 @@
 #include "conformance/command/terminal.h"
 #include "conformance/models/layer_series.h"
 #include "conformance/runner/output_folder.h"
-#include "conformance/runner/series.h"
+#include "conformance/plan/series.h"
 #include "engine/base/file.h"
 #include "engine/model/onnx.h"
 

@@ -2,7 +2,7 @@
 
 #include "conformance/command/check.h"
 #include "conformance/runner/runner.h"
-#include "conformance/runner/series.h"
+#include "conformance/plan/series.h"
 
 // `assay check` and `assay list` on a file of custom layers.
 namespace assay {

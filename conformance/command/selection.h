@@ -1,7 +1,7 @@
 #pragma once
 
 #include "conformance/command/check.h"
-#include "conformance/runner/case_plan.h"
+#include "conformance/plan/case_plan.h"
 #include "reports/report.h"
 
 namespace assay {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "conformance/custom/subject.h"
-#include "conformance/runner/series.h"
+#include "conformance/plan/series.h"
 
 namespace assay {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "conformance/runner/case_plan.h"
-#include "conformance/runner/trial.h"
+#include "conformance/plan/case_plan.h"
+#include "conformance/trial/trial.h"
 
 namespace assay {
 

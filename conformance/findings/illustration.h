@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conformance/runner/trial.h"
+#include "conformance/trial/trial.h"
 #include "engine/model/model.h"
 #include "reports/report.h"
 

@@ -6,7 +6,7 @@
 #include "conformance/case/description.h"
 #include "conformance/findings/illustration.h"
 #include "conformance/findings/trigger.h"
-#include "conformance/runner/delivery.h"
+#include "conformance/trial/delivery.h"
 #include "engine/model/onnx.h"
 #include "engine/ops/custom.h"
 #include "reports/cause.h"

@@ -2,6 +2,6 @@
 if(ASSAY_TESTS)
   assay_tests(invalid_tests assay_conformance)
   assay_python_tests()
-  add_executable(list-specimens tests/list_specimens.cpp)
-  target_link_libraries(list-specimens PRIVATE assay_conformance)
+  add_executable(list-candidates tests/list_candidates.cpp)
+  target_link_libraries(list-candidates PRIVATE assay_conformance)
 endif()

@@ -38,13 +38,13 @@ int64_t largest_extent_at(Shape shape, size_t axis) {
 
 class Mutator {
  public:
-  Mutator(Specimen& specimen, Random& random)
-      : specimen_(specimen),
+  Mutator(Candidate& candidate, Random& random)
+      : candidate_(candidate),
         random_(random),
-        node_(specimen.model.nodes[index(specimen.model.nodes.size())]),
+        node_(candidate.model.nodes[index(candidate.model.nodes.size())]),
         op_(find_operator(node_.domain, node_.op_type)) {}
 
-  Change apply(Mutation mutation, const Specimen* donor) {
+  Change apply(Mutation mutation, const Candidate* donor) {
     switch (mutation) {
       case Mutation::extent: return on_a_tensor(&Mutator::change_extent);
       case Mutation::shared_extent: return on_a_tensor(&Mutator::change_shared_extent);
@@ -75,16 +75,16 @@ class Mutator {
 
   Change on_a_tensor(Change (Mutator::*change)(const std::string&, TensorType)) {
     Strings names = node_.inputs;
-    std::erase_if(names, [&](const std::string& name) { return specimen_.find(name) == nullptr; });
+    std::erase_if(names, [&](const std::string& name) { return candidate_.find(name) == nullptr; });
     if (names.empty()) return std::nullopt;
     const std::string& name = names[index(names.size())];
-    return (this->*change)(name, specimen_.find(name)->type());
+    return (this->*change)(name, candidate_.find(name)->type());
   }
 
   Change retype(const std::string& name, const TensorType& type) {
-    const Tensor old = *specimen_.find(name);
+    const Tensor old = *candidate_.find(name);
     if (type == old.type() || !is_affordable(type.shape)) return std::nullopt;
-    specimen_.set(name, refilled(old, type));
+    candidate_.set(name, refilled(old, type));
     return text("{} is {} in place of {}", name, type, old.type());
   }
 
@@ -102,8 +102,8 @@ class Mutator {
     const int64_t old = type.shape[index(type.rank())];
     const int64_t extent = one_in(3) ? 0 : other_extent(old);
     bool changed = false;
-    for (const std::string& name : specimen_.tensor_names()) {
-      type = specimen_.find(name)->type();
+    for (const std::string& name : candidate_.tensor_names()) {
+      type = candidate_.find(name)->type();
       std::ranges::replace(type.shape, old, extent);
       changed = retype(name, type) || changed;
     }
@@ -146,8 +146,8 @@ class Mutator {
     const DType dtype = all_dtypes[index(all_dtypes.size())];
     type.dtype = dtype;
     if (dtype == old || one_in(2)) return retype(name, type);
-    for (const std::string& other : specimen_.tensor_names()) {
-      const TensorType present = specimen_.find(other)->type();
+    for (const std::string& other : candidate_.tensor_names()) {
+      const TensorType present = candidate_.find(other)->type();
       if (present.dtype == old) retype(other, {dtype, present.shape});
     }
     return text("tensors of {} are of {}", old, dtype);
@@ -155,8 +155,8 @@ class Mutator {
 
   // A rank or an extent of one of the node's inputs: where the ranges of axes, lengths and indices end.
   int64_t some_bound() {
-    const Tensor* tensor = node_.inputs.empty() ? nullptr : specimen_.find(node_.inputs[0]);
-    if (!node_.inputs.empty() && one_in(4)) tensor = specimen_.find(node_.inputs[index(node_.inputs.size())]);
+    const Tensor* tensor = node_.inputs.empty() ? nullptr : candidate_.find(node_.inputs[0]);
+    if (!node_.inputs.empty() && one_in(4)) tensor = candidate_.find(node_.inputs[index(node_.inputs.size())]);
     if (tensor == nullptr || tensor->shape().empty()) return 0;
     return one_in(2) ? std::ssize(tensor->shape()) : tensor->shape()[index(tensor->shape().size())];
   }
@@ -186,13 +186,13 @@ class Mutator {
     Strings names;
     for (size_t i = 0; op_ != nullptr && !op_->schema().inputs.empty() && i < node_.inputs.size(); ++i) {
       const Port& port = op_->schema().input(i);
-      const Tensor* tensor = specimen_.find(node_.inputs[i]);
+      const Tensor* tensor = candidate_.find(node_.inputs[i]);
       if ((port.is_static || port.is_checked) && tensor != nullptr && tensor->size() > 0)
         names.push_back(node_.inputs[i]);
     }
     if (names.empty()) return std::nullopt;
     const std::string& name = names[index(names.size())];
-    const Tensor old = *specimen_.find(name);
+    const Tensor old = *candidate_.find(name);
     Tensor tensor = old;
     const int64_t at = random_.between(0, old.size() - 1);
     if (is_float(old.dtype())) {
@@ -204,7 +204,7 @@ class Mutator {
       tensor.set_integer(at, old.dtype() == DType::i32 ? std::clamp<int64_t>(value, INT32_MIN, INT32_MAX) : value);
     }
     if (tensor == old) return std::nullopt;
-    specimen_.set(name, tensor);
+    candidate_.set(name, tensor);
     return text("element {} of {} is {} in place of {}", at, name, tensor.element_text(at), old.element_text(at));
   }
 
@@ -273,15 +273,15 @@ class Mutator {
 
   Change set_input(size_t place, const Tensor& value) {
     std::string name = text("given{}", place);
-    while (specimen_.find(name) != nullptr) name += '_';
-    specimen_.set(name, value);
+    while (candidate_.find(name) != nullptr) name += '_';
+    candidate_.set(name, value);
     node_.inputs.resize(std::max(node_.inputs.size(), place + 1));
     const std::string old = std::exchange(node_.inputs[place], name);
-    specimen_.erase_if_unread(old);
+    candidate_.erase_if_unread(old);
     return text("input {} is {} {}", place, old.empty() ? "an added" : "another", value.type());
   }
 
-  Change graft_input(const Specimen& donor, const Model::Node& twin) {
+  Change graft_input(const Candidate& donor, const Model::Node& twin) {
     if (twin.inputs.size() < 2) return std::nullopt;
     const size_t place = 1 + index(twin.inputs.size() - 1);
     const Tensor* value = donor.find(twin.inputs[place]);
@@ -290,7 +290,7 @@ class Mutator {
 
   // The next one, or one past the operator's last.
   Change add_input() {
-    const Tensor* last = node_.inputs.empty() ? nullptr : specimen_.find(node_.inputs.back());
+    const Tensor* last = node_.inputs.empty() ? nullptr : candidate_.find(node_.inputs.back());
     const size_t ports = op_ != nullptr && one_in(2) ? op_->schema().inputs.size() : 0;
     return set_input(std::max(node_.inputs.size(), ports), last != nullptr ? Tensor(*last) : Tensor::list({1}));
   }
@@ -304,33 +304,33 @@ class Mutator {
   Change remove_input() {
     const size_t place = index(std::max<size_t>(1, node_.inputs.size()));
     if (place >= node_.inputs.size() || node_.inputs[place].empty()) return std::nullopt;
-    specimen_.erase_if_unread(leave_out(node_.inputs, place));
+    candidate_.erase_if_unread(leave_out(node_.inputs, place));
     return text("input {} is left out", place);
   }
 
   Change add_output() {
     if (op_ != nullptr) node_.outputs.resize(std::max(node_.outputs.size(), op_->schema().outputs.size()));
-    node_.outputs.push_back(text("added{}_{}", &node_ - specimen_.model.nodes.data(), node_.outputs.size()));
+    node_.outputs.push_back(text("added{}_{}", &node_ - candidate_.model.nodes.data(), node_.outputs.size()));
     return text("output {} is added", node_.outputs.size() - 1);
   }
 
   // A model with no output left would prove nothing.
   Change remove_output() {
-    if (node_.outputs.size() < 2 || specimen_.model.outputs.size() < 2) return std::nullopt;
+    if (node_.outputs.size() < 2 || candidate_.model.outputs.size() < 2) return std::nullopt;
     const size_t place = index(node_.outputs.size());
     if (node_.outputs[place].empty()) return std::nullopt;
     const std::string name = leave_out(node_.outputs, place);
-    std::erase_if(specimen_.model.outputs, [&](const Model::Value& output) { return output.name == name; });
+    std::erase_if(candidate_.model.outputs, [&](const Model::Value& output) { return output.name == name; });
     return text("output {} is left out", place);
   }
 
   Change change_declared_output() {
     const std::string name = node_.outputs.empty() ? "" : node_.outputs[index(node_.outputs.size())];
     if (name.empty()) return std::nullopt;
-    const auto found = std::ranges::find(specimen_.model.outputs, name, &Model::Value::name);
-    if (found == specimen_.model.outputs.end()) {
+    const auto found = std::ranges::find(candidate_.model.outputs, name, &Model::Value::name);
+    if (found == candidate_.model.outputs.end()) {
       const TensorType guess{all_dtypes[index(all_dtypes.size())], {11}};
-      specimen_.model.intermediates.push_back({name, DeclaredType::exactly(guess)});
+      candidate_.model.intermediates.push_back({name, DeclaredType::exactly(guess)});
       return text("{} is declared as {}", name, guess);
     }
     Model::Value& output = *found;
@@ -348,7 +348,7 @@ class Mutator {
     return text("{} is declared as {} in place of {}", output.name, type, *old);
   }
 
-  Specimen& specimen_;
+  Candidate& candidate_;
   Random& random_;
   Model::Node& node_;
   const Operator* op_;  // Null for an unknown one.
@@ -356,9 +356,9 @@ class Mutator {
 
 }  // namespace
 
-std::optional<std::string> mutate(Specimen& specimen, Mutation mutation, Random& random, const Specimen* donor) {
-  if (specimen.model.nodes.empty()) return std::nullopt;
-  return Mutator(specimen, random).apply(mutation, donor);
+std::optional<std::string> mutate(Candidate& candidate, Mutation mutation, Random& random, const Candidate* donor) {
+  if (candidate.model.nodes.empty()) return std::nullopt;
+  return Mutator(candidate, random).apply(mutation, donor);
 }
 
 }  // namespace assay

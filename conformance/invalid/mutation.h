@@ -1,7 +1,7 @@
 #pragma once
 
 #include "conformance/case/random.h"
-#include "conformance/invalid/specimen.h"
+#include "conformance/invalid/candidate.h"
 
 namespace assay {
 
@@ -22,11 +22,11 @@ enum class Mutation {
 };
 inline constexpr int mutation_count = static_cast<int>(Mutation::graft) + 1;
 
-// Says what it changed. Nothing if it found no place to apply, and then the specimen is as it was. The result may be
+// Says what it changed. Nothing if it found no place to apply, and then the candidate is as it was. The result may be
 // valid or not, and is always fit to serialize. No tensor grows past `most_mutated_elements`, but an output may.
 // `donor` is another model with the same operator.
-std::optional<std::string> mutate(Specimen& specimen, Mutation mutation, Random& random,
-                                  const Specimen* donor = nullptr);
+std::optional<std::string> mutate(Candidate& candidate, Mutation mutation, Random& random,
+                                  const Candidate* donor = nullptr);
 inline constexpr int64_t most_mutated_elements = 1 << 16;
 
 }  // namespace assay

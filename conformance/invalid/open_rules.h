@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "conformance/invalid/specimen.h"
+#include "conformance/invalid/candidate.h"
 
 namespace assay {
 

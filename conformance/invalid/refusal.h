@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conformance/invalid/specimen.h"
+#include "conformance/invalid/candidate.h"
 #include "engine/backend/runtime.h"
 #include "reports/result.h"
 

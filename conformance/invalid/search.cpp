@@ -39,10 +39,10 @@ bool is_small(const TensorTypes& types) {
 
 // An invalid layer has no true output types, but ONNX's format needs an element type and a rank. So that a runtime has
 // no second cause to refuse, these are the valid layer's, and follow the first input where they were equal to its.
-void declare_likely_outputs(Specimen& mutant, const Specimen& valid, const TensorTypes& valid_types) {
-  const auto first_input = [](const Specimen& specimen) {
-    const Strings& names = specimen.model.nodes.back().inputs;
-    return names.empty() ? nullptr : specimen.find(names[0]);
+void declare_likely_outputs(Candidate& mutant, const Candidate& valid, const TensorTypes& valid_types) {
+  const auto first_input = [](const Candidate& candidate) {
+    const Strings& names = candidate.model.nodes.back().inputs;
+    return names.empty() ? nullptr : candidate.find(names[0]);
   };
   const Tensor* before = first_input(valid);
   const Tensor* after = first_input(mutant);
@@ -61,18 +61,18 @@ class Search {
  public:
   Search(std::string_view rule, uint64_t seed) : rule_(rule), id_(rule.substr(rule.find('.') + 1)), random_(seed) {}
 
-  std::optional<Specimen> run(const Generator& generator, DType dtype, int most_rounds) {
-    Specimen donor;
+  std::optional<Candidate> run(const Generator& generator, DType dtype, int most_rounds) {
+    Candidate donor;
     for (int round = 0; round < most_rounds; ++round) {
-      Specimen valid = draw_specimen(generator, dtype, random_.bits());
-      if (std::optional<Specimen> found = try_around(valid, donor, round >= plain_rounds)) return found;
+      Candidate valid = draw_candidate(generator, dtype, random_.bits());
+      if (std::optional<Candidate> found = try_around(valid, donor, round >= plain_rounds)) return found;
       donor = std::move(valid);
     }
     return std::nullopt;
   }
 
  private:
-  std::optional<Specimen> try_around(Specimen valid, const Specimen& donor, bool may_wander) {
+  std::optional<Candidate> try_around(Candidate valid, const Candidate& donor, bool may_wander) {
     const bool keeps_declarations = id_ == rules::declared_output.id;
     TensorTypes types;
     for (const Model::Value& output : valid.model.outputs) types.push_back(output.type.fixed().value());
@@ -80,7 +80,7 @@ class Search {
 
     const std::vector<Mutation>& mutations = mutations_for(id_);
     for (int tried = 0; tried < tries_per_round; ++tried) {
-      Specimen mutant = valid;
+      Candidate mutant = valid;
       const Mutation mutation = mutations[random_.between(0, std::ssize(mutations) - 1)];
       const std::optional<std::string> change = mutate(mutant, mutation, random_, &donor);
       const std::optional<Examination> found = change ? examine_if_supported(mutant) : std::nullopt;
@@ -98,16 +98,16 @@ class Search {
     return std::nullopt;
   }
 
-  static void declare(Specimen& mutant, const Examination& found, const Specimen& valid, const TensorTypes& types) {
+  static void declare(Candidate& mutant, const Examination& found, const Candidate& valid, const TensorTypes& types) {
     if (found.outputs.empty()) declare_likely_outputs(mutant, valid, types);
     for (size_t i = 0; i < found.outputs.size(); ++i) {
       mutant.model.outputs[i].type = DeclaredType::exactly(found.outputs[i]);
     }
   }
 
-  static std::optional<Examination> examine_if_supported(const Specimen& specimen) {
+  static std::optional<Examination> examine_if_supported(const Candidate& candidate) {
     try {
-      return examine(specimen);
+      return examine(candidate);
     } catch (const Unsupported&) {
       return std::nullopt;
     } catch (const PastLimit&) {
@@ -132,21 +132,21 @@ Strings rule_names(const Generator& generator) {
   return names;
 }
 
-Specimen draw_specimen(const Generator& generator, DType dtype, uint64_t seed) {
-  Specimen specimen;
+Candidate draw_candidate(const Generator& generator, DType dtype, uint64_t seed) {
+  Candidate candidate;
   Draw::run(seed, [&](Draw& draw) {
     Draft draft(draw.seed());
     Sketch sketch(draft, draw, dtype, SizeClass::tiny);
     generator.sketch(sketch);
     for (const OutputSlot result : sketch.results()) draft.expose(result);
-    specimen = Specimen::of(draft.finish(Operator::Listing::file));
+    candidate = Candidate::of(draft.finish(Operator::Listing::file));
   });
-  return specimen;
+  return candidate;
 }
 
 std::optional<Case> find_invalid_case(const Generator& generator, DType dtype, std::string_view rule, uint64_t seed,
                                       int most_rounds) {
-  std::optional<Specimen> found = Search(rule, seed).run(generator, dtype, most_rounds);
+  std::optional<Candidate> found = Search(rule, seed).run(generator, dtype, most_rounds);
   if (!found) return std::nullopt;
   Case made{.onnx = serialize_model(found->model), .data = {{std::move(found->inputs)}}};
   made.ops = list_op_types(made.onnx);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "conformance/generators/generator.h"
-#include "conformance/invalid/specimen.h"
+#include "conformance/invalid/candidate.h"
 
 namespace assay {
 
@@ -9,7 +9,7 @@ namespace assay {
 Strings rule_names(const Generator& generator);
 
 // A small valid layer, with its outputs declared exactly.
-Specimen draw_specimen(const Generator& generator, DType dtype, uint64_t seed);
+Candidate draw_candidate(const Generator& generator, DType dtype, uint64_t seed);
 
 // A model that is one mutation from a valid one, is refused by that rule, and is marked so. The caller names the case.
 // Nothing if a bounded search finds none. Each round starts from a new valid layer.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conformance/runner/series.h"
+#include "conformance/plan/series.h"
 
 namespace assay {
 

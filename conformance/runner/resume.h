@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "conformance/runner/case_plan.h"
+#include "conformance/plan/case_plan.h"
 #include "reports/report.h"
 
 namespace assay {

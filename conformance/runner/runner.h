@@ -2,8 +2,8 @@
 
 #include <chrono>
 
-#include "conformance/runner/case_plan.h"
-#include "conformance/runner/trial.h"
+#include "conformance/plan/case_plan.h"
+#include "conformance/trial/trial.h"
 
 namespace assay {
 

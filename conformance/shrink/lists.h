@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conformance/shrink/specimen.h"
+#include "conformance/specimen/specimen.h"
 
 // The integers that decide a specimen's shapes, and how to keep them in agreement without knowing any operator.
 namespace assay::shrink {

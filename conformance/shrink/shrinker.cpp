@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "conformance/case/case_folder.h"
-#include "conformance/shrink/subgraph.h"
+#include "conformance/specimen/subgraph.h"
 #include "engine/model/export.h"
 
 namespace assay::shrink {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "conformance/runner/trial.h"
+#include "conformance/trial/trial.h"
 #include "conformance/shrink/variation.h"
 
 namespace assay::shrink {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conformance/shrink/specimen.h"
+#include "conformance/specimen/specimen.h"
 
 namespace assay::shrink {
 

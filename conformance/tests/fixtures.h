@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "backends/worker/builtin.h"
-#include "conformance/runner/trial.h"
+#include "conformance/trial/trial.h"
 #include "conformance/suites/suites.h"
 
 namespace assay {

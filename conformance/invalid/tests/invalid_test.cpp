@@ -6,7 +6,7 @@
 
 #include "conformance/invalid/open_rules.h"
 #include "conformance/invalid/search.h"
-#include "conformance/runner/trial.h"
+#include "conformance/trial/trial.h"
 #include "conformance/suites/suites.h"
 #include "engine/model/onnx.h"
 #include "engine/ops/catalog.h"

@@ -20,7 +20,7 @@ SEED = os.environ.get("ASSAY_SEED", "0")
 MUTANTS = os.environ.get("ASSAY_MUTANTS", "96")
 
 
-class Specimen(NamedTuple):
+class Candidate(NamedTuple):
     id: str
     rule: str
     is_open: bool
@@ -89,8 +89,8 @@ def ask_onnx_apart(models):
 
 
 @pytest.fixture(scope="module")
-def specimens():
-    command = [Path(os.environ["ASSAY_BIN"]) / "list-specimens", SEED, MUTANTS]
+def candidates():
+    command = [Path(os.environ["ASSAY_BIN"]) / "list-candidates", SEED, MUTANTS]
     ours = []
     for line in subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines():
         name, rule, is_open, change, message, outputs, encoded = line.split("\t")
@@ -98,37 +98,37 @@ def specimens():
         if all(node.domain == "" for node in model.graph.node):
             ours.append((name, rule, bool(is_open), change, message, json.loads(outputs), model))
     theirs = ask_onnx_apart([fields[-1] for fields in ours])
-    return [Specimen(*fields, *answer) for fields, answer in zip(ours, theirs, strict=True)]
+    return [Candidate(*fields, *answer) for fields, answer in zip(ours, theirs, strict=True)]
 
 
-def accepts_is_listed(specimen):
-    return any(fnmatch(specimen.rule, rule) for rules in ONNX_ACCEPTS.values() for rule in rules.split())
+def accepts_is_listed(candidate):
+    return any(fnmatch(candidate.rule, rule) for rules in ONNX_ACCEPTS.values() for rule in rules.split())
 
 
-def refusal_is_listed(specimen):
-    is_later_node = len(specimen.model.graph.node) > 1 and inference_is_listed(specimen)
-    return is_later_node or any(re.search(pattern, specimen.onnx_error) for pattern in ONNX_REFUSES.values())
+def refusal_is_listed(candidate):
+    is_later_node = len(candidate.model.graph.node) > 1 and inference_is_listed(candidate)
+    return is_later_node or any(re.search(pattern, candidate.onnx_error) for pattern in ONNX_REFUSES.values())
 
 
-def inference_is_listed(specimen):
-    model = specimen.model
+def inference_is_listed(candidate):
+    model = candidate.model
     return any(applies(node, model) for applies in ONNX_INFERS_OTHERWISE.values() for node in model.graph.node)
 
 
 def require_settled(differences, is_listed):
-    unsettled = [str(specimen) for specimen in differences if not is_listed(specimen)]
+    unsettled = [str(candidate) for candidate in differences if not is_listed(candidate)]
     assert not unsettled, "\n".join(unsettled[:40])
 
 
-def test_what_we_refuse_onnx_refuses(specimens):
-    refused = [specimen for specimen in specimens if specimen.rule]
-    assert sum(bool(specimen.onnx_error) for specimen in refused) > len(refused) / 2
-    differences = [specimen for specimen in refused if not specimen.onnx_error and not specimen.is_open]
+def test_what_we_refuse_onnx_refuses(candidates):
+    refused = [candidate for candidate in candidates if candidate.rule]
+    assert sum(bool(candidate.onnx_error) for candidate in refused) > len(refused) / 2
+    differences = [candidate for candidate in refused if not candidate.onnx_error and not candidate.is_open]
     require_settled(differences, accepts_is_listed)
 
 
-def test_what_we_accept_onnx_accepts(specimens):
-    differences = [specimen for specimen in specimens if not specimen.rule and specimen.onnx_error]
+def test_what_we_accept_onnx_accepts(candidates):
+    differences = [candidate for candidate in candidates if not candidate.rule and candidate.onnx_error]
     require_settled(differences, refusal_is_listed)
 
 
@@ -140,8 +140,8 @@ def agree(ours, theirs):
     return len(ours[1]) == len(theirs[1]) and all(b in (None, a) for a, b in zip(ours[1], theirs[1], strict=True))
 
 
-def test_inferred_types_agree(specimens):
-    valid = [specimen for specimen in specimens if not specimen.rule and not specimen.onnx_error]
-    assert sum(specimen.outputs == specimen.onnx_outputs for specimen in valid) > 0.9 * len(valid)
-    differences = [specimen for specimen in valid if not all(map(agree, specimen.outputs, specimen.onnx_outputs))]
+def test_inferred_types_agree(candidates):
+    valid = [candidate for candidate in candidates if not candidate.rule and not candidate.onnx_error]
+    assert sum(candidate.outputs == candidate.onnx_outputs for candidate in valid) > 0.9 * len(valid)
+    differences = [candidate for candidate in valid if not all(map(agree, candidate.outputs, candidate.onnx_outputs))]
     require_settled(differences, inference_is_listed)

@@ -1,4 +1,4 @@
-#include "conformance/custom/repeatability.h"
+#include "conformance/trial/repeatability.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "conformance/runner/delivery.h"
+#include "conformance/trial/delivery.h"
 
 #include <algorithm>
 

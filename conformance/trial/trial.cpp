@@ -1,11 +1,11 @@
-#include "conformance/runner/trial.h"
+#include "conformance/trial/trial.h"
 
 #include <algorithm>
 
 #include "backends/worker/remote_runtime.h"
 #include "backends/worker/spec_forms.h"
-#include "conformance/custom/repeatability.h"
-#include "conformance/runner/refused_graph.h"
+#include "conformance/trial/repeatability.h"
+#include "conformance/trial/refused_graph.h"
 #include "engine/backend/custom_host.h"
 
 namespace assay {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "conformance/shrink/specimen.h"
+#include "conformance/specimen/specimen.h"
 
 namespace assay::shrink {
 

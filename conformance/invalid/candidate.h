@@ -9,12 +9,12 @@
 namespace assay {
 
 // A model and one set of inputs, as plain data that may be edited into anything.
-struct Specimen {
+struct Candidate {
   Model model;
   Tensors inputs;  // One for each of the model's.
 
   // With the case's first data set.
-  static Specimen of(const Case& source);
+  static Candidate of(const Case& source);
 
   // These four treat inputs and initializers alike.
   Strings tensor_names() const;
@@ -39,8 +39,8 @@ struct Examination {
   std::vector<TensorType> outputs;     // Known unless the violation is in the model itself.
 };
 
-// Asks the validators, and computes nothing but shapes, so a valid specimen may be far too large to run. Run-time
+// Asks the validators, and computes nothing but shapes, so a valid candidate may be far too large to run. Run-time
 // values are checked where they come straight from an input or a constant. Throws Unsupported as import_model() does.
-Examination examine(const Specimen& specimen);
+Examination examine(const Candidate& candidate);
 
 }  // namespace assay

@@ -1,4 +1,4 @@
-#include "conformance/shrink/subgraph.h"
+#include "conformance/specimen/subgraph.h"
 
 #include <set>
 

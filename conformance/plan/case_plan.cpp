@@ -1,4 +1,4 @@
-#include "conformance/runner/case_plan.h"
+#include "conformance/plan/case_plan.h"
 
 namespace assay {
 

@@ -1,4 +1,4 @@
-#include "conformance/invalid/specimen.h"
+#include "conformance/invalid/candidate.h"
 
 #include <algorithm>
 
@@ -23,23 +23,23 @@ void check_given_values(const Graph& graph, const Layer& layer) {
 
 }  // namespace
 
-Specimen Specimen::of(const Case& source) { return {parse_model(source.onnx), source.data.at(0).inputs}; }
+Candidate Candidate::of(const Case& source) { return {parse_model(source.onnx), source.data.at(0).inputs}; }
 
-Strings Specimen::tensor_names() const {
+Strings Candidate::tensor_names() const {
   Strings names;
   for (const Model::Value& input : model.inputs) names.push_back(input.name);
   for (const Model::Initializer& initializer : model.initializers) names.push_back(initializer.name);
   return names;
 }
 
-const Tensor* Specimen::find(std::string_view name) const {
+const Tensor* Candidate::find(std::string_view name) const {
   const auto input = std::ranges::find(model.inputs, name, &Model::Value::name);
   if (input != model.inputs.end()) return &inputs.at(input - model.inputs.begin());
   const auto constant = std::ranges::find(model.initializers, name, &Model::Initializer::name);
   return constant == model.initializers.end() ? nullptr : &constant->value;
 }
 
-void Specimen::set(const std::string& name, Tensor value) {
+void Candidate::set(const std::string& name, Tensor value) {
   const auto input = std::ranges::find(model.inputs, name, &Model::Value::name);
   const auto constant = std::ranges::find(model.initializers, name, &Model::Initializer::name);
   if (input != model.inputs.end()) {
@@ -52,7 +52,7 @@ void Specimen::set(const std::string& name, Tensor value) {
   }
 }
 
-void Specimen::erase_if_unread(const std::string& name) {
+void Candidate::erase_if_unread(const std::string& name) {
   for (const Model::Node& node : model.nodes) {
     if (std::ranges::count(node.inputs, name) > 0) return;
   }
@@ -63,21 +63,21 @@ void Specimen::erase_if_unread(const std::string& name) {
   model.inputs.erase(input);
 }
 
-void Specimen::undeclare_outputs() {
+void Candidate::undeclare_outputs() {
   for (Model::Value& output : model.outputs) output.type = {};
 }
 
-Examination examine(const Specimen& specimen) {
+Examination examine(const Candidate& candidate) {
   Examination found;
   bool is_typed = false;
   try {
-    Graph graph = import_model(specimen.model);
-    infer_types(graph, specimen.inputs, reference::evaluate);
+    Graph graph = import_model(candidate.model);
+    infer_types(graph, candidate.inputs, reference::evaluate);
     for (const LayerId id : graph.outputs()) found.outputs.push_back(graph.type(graph.layer(id).source(0)));
     is_typed = true;
 
     const std::vector<LayerId> inputs = graph.inputs();
-    for (size_t i = 0; i < inputs.size(); ++i) graph.tensor({inputs[i], 0}).value = specimen.inputs[i];
+    for (size_t i = 0; i < inputs.size(); ++i) graph.tensor({inputs[i], 0}).value = candidate.inputs[i];
     for (const LayerId id : graph.layers()) check_given_values(graph, graph.layer(id));
   } catch (const InvalidGraph& error) {
     found.violation = Violation{error.rule(), error.what(), is_typed};

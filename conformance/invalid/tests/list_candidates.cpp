@@ -1,4 +1,4 @@
-// list-specimens SEED MUTANTS prints models with our validators' word on each, for onnx_agreement_test.py.
+// list-candidates SEED MUTANTS prints models with our validators' word on each, for onnx_agreement_test.py.
 // A line holds, between tabs: id, the broken rule if any, "open" if ONNX leaves that rule open, the change, the
 // message, the inferred outputs, and the model in hexadecimal.
 #include <algorithm>
@@ -18,24 +18,24 @@ namespace assay {
 namespace {
 
 // ONNX's inference reads the values of initializers only.
-Model with_small_inputs_fixed(const Specimen& specimen) {
-  Model model = specimen.model;
+Model with_small_inputs_fixed(const Candidate& candidate) {
+  Model model = candidate.model;
   model.inputs.clear();
-  for (size_t i = 0; i < specimen.inputs.size(); ++i) {
-    if (specimen.inputs[i].size() > 128) {
-      model.inputs.push_back(specimen.model.inputs[i]);
+  for (size_t i = 0; i < candidate.inputs.size(); ++i) {
+    if (candidate.inputs[i].size() > 128) {
+      model.inputs.push_back(candidate.model.inputs[i]);
     } else {
-      model.initializers.push_back({specimen.model.inputs[i].name, specimen.inputs[i]});
+      model.initializers.push_back({candidate.model.inputs[i].name, candidate.inputs[i]});
     }
   }
   return model;
 }
 
-void print(const std::string& id, Specimen specimen, std::string_view change) {
-  const Examination found = examine(specimen);
+void print(const std::string& id, Candidate candidate, std::string_view change) {
+  const Examination found = examine(candidate);
   const Violation violation = found.violation.value_or(Violation{});
   // A declaration must neither tell ONNX the answer nor be its cause to refuse.
-  if (!violation.rule.ends_with(rules::declared_output.id)) specimen.undeclare_outputs();
+  if (!violation.rule.ends_with(rules::declared_output.id)) candidate.undeclare_outputs();
 
   Strings types;
   for (const TensorType& type : found.outputs) types.push_back(text("[{},{}]", onnx_code(type.dtype), type.shape));
@@ -43,7 +43,7 @@ void print(const std::string& id, Specimen specimen, std::string_view change) {
   std::string line = text("{}\t{}\t{}\t{}\t{}\t[{}]\t", id, violation.rule, is_open ? "open" : "", change,
                           violation.message, join(types));
   constexpr std::string_view digits = "0123456789abcdef";
-  for (const unsigned char byte : serialize_model(with_small_inputs_fixed(specimen))) {
+  for (const unsigned char byte : serialize_model(with_small_inputs_fixed(candidate))) {
     line += digits[byte >> 4];
     line += digits[byte & 15];
   }
@@ -53,21 +53,21 @@ void print(const std::string& id, Specimen specimen, std::string_view change) {
 void print_suite(CaseKey key, int64_t count) {
   for (; key.index < count; ++key.index) {
     const std::unique_ptr<Judge> judge = generate_case(key);
-    print(key.id(), Specimen::of(judge->judged()), judge->due_refusal() ? judge->due_refusal()->change : "");
+    print(key.id(), Candidate::of(judge->judged()), judge->due_refusal() ? judge->due_refusal()->change : "");
   }
 }
 
 // Unlike the invalid suite's cases, these are not chosen by the validators, so they show what those wrongly accept.
 void print_mutants(const Generator& generator, uint64_t seed, int64_t count) {
   Random random(mix(seed, generator.op));
-  Specimen valid;
-  Specimen donor;
+  Candidate valid;
+  Candidate donor;
   for (int64_t i = 0; i < count; ++i) {
     if (i % mutation_count == 0) {
       const DType dtype = CaseKey{seed, Suite::layer, &generator, i}.dtype();
-      donor = std::exchange(valid, draw_specimen(generator, dtype, random.bits()));
+      donor = std::exchange(valid, draw_candidate(generator, dtype, random.bits()));
     }
-    Specimen mutant = valid;
+    Candidate mutant = valid;
     // We let an older opset have a newer one's types and attributes, so only the newest can be compared.
     mutant.model.opsets[""] = newest_opset;
     const auto mutation = static_cast<Mutation>(i % mutation_count);
@@ -92,7 +92,7 @@ int main(int argc, char** argv) {
     if (rule_names(generator).empty()) continue;
     print_suite({seed, Suite::layer, &generator}, 6);
     for (const DType dtype : generator.dtypes.members()) {
-      print(text("typed/{}/{}", generator.op, dtype), draw_specimen(generator, dtype, seed), "");
+      print(text("typed/{}/{}", generator.op, dtype), draw_candidate(generator, dtype, seed), "");
     }
     print_suite({seed, Suite::graph, &generator}, 2);
     print_suite({seed, Suite::invalid, &generator}, default_case_count(Suite::invalid, generator));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conformance/runner/delivery.h"
+#include "conformance/trial/delivery.h"
 
 namespace assay {
 

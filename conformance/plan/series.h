@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "conformance/case/drawn_inputs.h"
-#include "conformance/runner/case_plan.h"
+#include "conformance/plan/case_plan.h"
 #include "conformance/suites/suites.h"
 
 namespace assay {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "conformance/oracle/judge.h"
-#include "conformance/runner/target.h"
+#include "conformance/trial/target.h"
 
 namespace assay {
 

@@ -1,4 +1,4 @@
-#include "conformance/shrink/specimen.h"
+#include "conformance/specimen/specimen.h"
 
 #include <algorithm>
 #include <set>

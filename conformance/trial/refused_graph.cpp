@@ -1,10 +1,10 @@
-#include "conformance/runner/refused_graph.h"
+#include "conformance/trial/refused_graph.h"
 
 #include <algorithm>
 
 #include "backends/worker/remote_runtime.h"
-#include "conformance/runner/delivery.h"
-#include "conformance/shrink/subgraph.h"
+#include "conformance/trial/delivery.h"
+#include "conformance/specimen/subgraph.h"
 #include "engine/ops/custom.h"
 
 namespace assay {

@@ -1,4 +1,4 @@
-#include "conformance/runner/series.h"
+#include "conformance/plan/series.h"
 
 #include <algorithm>
 #include <charconv>
