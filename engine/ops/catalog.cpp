@@ -61,7 +61,7 @@ std::vector<Operator> list_operators() {
   list<Pad>(all);
   list<MaxPool, AveragePool, GlobalAveragePool, LpPool>(all);
   list_family<GlobalPool>(all);
-  list<LayerNormalization, InstanceNormalization, GroupNormalization, LRN, LpNormalization>(all);
+  list<LayerNormalization, RMSNormalization, InstanceNormalization, GroupNormalization, LRN, LpNormalization>(all);
   list_family<Recurrence>(all);
   list<QuantizeLinear, DequantizeLinear, DynamicQuantizeLinear>(all);
   list_family<QuantizedProduct>(all);

@@ -1,5 +1,7 @@
 #include "engine/ops/standardization.h"
 
+#include <algorithm>
+
 #include "engine/op/layout_rule.h"
 
 namespace assay::ops {
@@ -20,6 +22,19 @@ Standardization over_groups(const Shape& input, Layout layout, int64_t groups, i
     return {{image[0], pixels, groups, members}, {1, 1, groups, members}, {1, 1, groups, members}, {1, 3}, epsilon};
   }
   return {{image[0], groups, members, pixels}, {1, groups, members, 1}, {1, groups, members, 1}, {2, 3}, epsilon};
+}
+
+Standardization over_last_axes(const Schema& schema, const Operands& inputs, int64_t axis, float epsilon) {
+  const Shape& shape = inputs.shape(StandardPorts::x);
+  const auto view = [&](size_t input) {
+    const Shape given = inputs.has(input) ? inputs.shape(input) : Shape{};
+    require(broadcast(given, shape) == shape, parameters_broadcast, "{} has shape {}, and X has {}",
+            schema.input(input).name, given, shape);
+    return with_leading_ones(given, shape.size());
+  };
+  Ints axes = identity_permutation(shape.size());
+  axes.erase(axes.begin(), axes.begin() + static_cast<int64_t>(checked_axis(axis, shape.size())));
+  return {shape, view(StandardPorts::scale), view(StandardPorts::bias), axes, epsilon};
 }
 
 int64_t channels_of(const Operands& inputs, Layout layout) {
@@ -54,16 +69,7 @@ void LayerNormalization::fields(Fields& f) {
 }
 
 Standardization LayerNormalization::standardization(const Operands& inputs) const {
-  const Shape& shape = inputs.shape(StandardPorts::x);
-  const auto view = [&](size_t input) {
-    const Shape given = inputs.has(input) ? inputs.shape(input) : Shape{};
-    require(broadcast(given, shape) == shape, parameters_broadcast, "{} has shape {}, and X has {}",
-            schema().input(input).name, given, shape);
-    return with_leading_ones(given, shape.size());
-  };
-  Ints axes = identity_permutation(shape.size());
-  axes.erase(axes.begin(), axes.begin() + static_cast<int64_t>(checked_axis(axis, shape.size())));
-  return {shape, view(StandardPorts::scale), view(StandardPorts::bias), axes, epsilon};
+  return over_last_axes(schema(), inputs, axis, epsilon);
 }
 
 TensorTypes LayerNormalization::infer(const Operands& inputs) const {
@@ -72,6 +78,40 @@ TensorTypes LayerNormalization::infer(const Operands& inputs) const {
   TensorType statistics{stash_type, inputs.shape(StandardPorts::x)};
   for (const int64_t reduced : standardization(inputs).axes) statistics.shape[reduced] = 1;
   return {inputs.type(StandardPorts::x), statistics, statistics};
+}
+
+const Schema& RMSNormalization::schema() const {
+  static const Schema schema{.name = "RMSNormalization",
+                             .rule_prefix = "rms_normalization",
+                             .oldest_opset = 23,
+                             .inputs = {{"X", dtypes::floats}, {"scale"}},
+                             .outputs = {{"Y"}},
+                             .rules = {rules::axis_range, parameters_broadcast}};
+  return schema;
+}
+
+void RMSNormalization::fields(Fields& f) {
+  f("axis", axis);
+  f("epsilon", epsilon);
+  f("stash_type", stash_type);
+}
+
+Standardization RMSNormalization::standardization(const Operands& inputs) const {
+  return over_last_axes(schema(), inputs, axis, epsilon);
+}
+
+TensorTypes RMSNormalization::infer(const Operands& inputs) const {
+  refuse_narrow_stash(stash_type);
+  return {{inputs.dtype(StandardPorts::x), standardization(inputs).shape}};
+}
+
+// Any order serves in which the normalized axes stay last.
+void RMSNormalization::layout(const LayoutQuery& query, LayoutChoice& choice) const {
+  const Ints axes = standardization(query.inputs).axes;
+  if (std::ranges::min(physical_axes(axes, query.held[0])) == axes.front()) {
+    choice.follow_first_input(query);
+    choice.inputs[StandardPorts::scale] = query.held[0];
+  }
 }
 
 const Schema& InstanceNormalization::schema() const {
@@ -141,7 +181,9 @@ void GroupNormalization::layout(const LayoutQuery& query, LayoutChoice& choice) 
 
 bool stashes_in_f32(const Operator& op) {
   const auto* group = op.as<GroupNormalization>();
-  return op.is<LayerNormalization>() || (group != nullptr && group->stash_type == DType::f32);
+  const auto* rms = op.as<RMSNormalization>();
+  return op.is<LayerNormalization>() || (rms != nullptr && rms->stash_type == DType::f32) ||
+         (group != nullptr && group->stash_type == DType::f32);
 }
 
 const Schema& LRN::schema() const {

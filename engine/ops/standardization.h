@@ -30,6 +30,21 @@ struct LayerNormalization {
   TensorTypes infer(const Operands& inputs) const;
 };
 
+// x / sqrt(the mean of squares + epsilon) * scale, over the axes from `axis` on.
+struct RMSNormalization {
+  int64_t axis = -1;
+  float epsilon = 1e-5F;
+  DType stash_type = DType::f32;
+
+  // It has no bias.
+  Standardization standardization(const Operands& inputs) const;
+
+  const Schema& schema() const;
+  void fields(Fields& f);
+  TensorTypes infer(const Operands& inputs) const;
+  void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+};
+
 struct InstanceNormalization {
   float epsilon = 1e-5F;
   Layout data_layout = Layout::channels_first;  // Set by layout inference.

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "backends/reference/call.h"
-
 #include "backends/reference/kernels/p_norm.h"
 #include "engine/ops/standardization.h"
 
@@ -94,6 +93,26 @@ void standardize_as(const Op& op, Call& call, Numbers<T>& numbers) {
 }
 
 template <class T>
+void rms_normalization(const ops::RMSNormalization& op, Call& call, Numbers<T>& numbers) {
+  const ops::Standardization view = op.standardization(call.inputs);
+  const std::span<const T> x = numbers.read(ops::Standardization::x);
+  const std::span<const T> scale = numbers.read(ops::Standardization::scale);
+  const Ints scale_offsets = offsets_in(view.shape, broadcast_strides(view.scale_shape, view.shape));
+  const int64_t length = extent_between(view.shape, view.axes.front(), view.shape.size());
+
+  std::vector<T> y(x.size());
+  for (int64_t first = 0; first < std::ssize(x); first += length) {
+    Sum<T> squares;
+    for (const T& value : x.subspan(first, length)) squares.add(value, value);
+    const T root = sqrt(squares.mean(length) + T(op.epsilon));
+    for (int64_t i = first; i < first + length; ++i) {
+      y[i] = stored(x[i] / root, call.inputs.dtype(0)) * scale[scale_offsets[i]];
+    }
+  }
+  numbers.write(0, std::move(y));
+}
+
+template <class T>
 void lrn(const ops::LRN& op, Call& call, Numbers<T>& numbers) {
   const std::span<const T> x = numbers.read(0);
   const Shape& shape = call.inputs.shape(0);
@@ -139,6 +158,7 @@ void add_standardization(ArithmeticKernels<T>& table) {
     table.add(standardize_as<ops::LayerNormalization, T>);
     table.add(standardize_as<ops::InstanceNormalization, T>);
     table.add(standardize_as<ops::GroupNormalization, T>);
+    table.add(rms_normalization<T>);
     table.add(lrn<T>);
     table.add(lp_normalization<T>);
   }

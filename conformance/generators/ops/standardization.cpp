@@ -21,17 +21,31 @@ OutputSlot draw_data(Sketch& s, const Shape& proposal, float epsilon) {
   return s.data(proposal, styles.at(s.is_in_graph() ? 0 : s.draw.weighted({42, 22, 18, 8, 10})));
 }
 
+// Mostly that of the normalized axes.
+Shape draw_parameter_shape(Sketch& s, const Shape& data, int64_t axis) {
+  const Shape normalized(data.begin() + static_cast<int64_t>(checked_axis(axis, data.size())), data.end());
+  return s.draw.percent(90) ? normalized : draw_narrower(s.draw, data);
+}
+
 void layer_normalization(Sketch& s) {
   ops::LayerNormalization op{.epsilon = draw_epsilon(s)};
   const size_t rank = s.rank(1, 5);
   if (s.draw.percent(50)) op.axis = s.draw.axis(rank);
   const OutputSlot x = draw_data(s, s.extents(rank, 4096), op.epsilon);
   const Shape shape = s.shape(x);
-  const Shape normalized(shape.begin() + static_cast<int64_t>(checked_axis(op.axis, rank)), shape.end());
-  const auto parameter_shape = [&] { return s.draw.percent(90) ? normalized : draw_narrower(s.draw, shape); };
+  const auto parameter_shape = [&] { return draw_parameter_shape(s, shape, op.axis); };
   s.emit(op, {x, s.parameter(parameter_shape(), Values::magnitudes(0.5, 2)),
               s.draw.percent(75) ? s.parameter(parameter_shape(), Values::normal()) : OutputSlot{}});
   if (s.draw.percent(60)) s.keep_first_result();
+}
+
+void rms_normalization(Sketch& s) {
+  ops::RMSNormalization op{.epsilon = draw_epsilon(s)};
+  if (s.dtype == DType::f64 && s.draw.percent(50)) op.stash_type = DType::f64;
+  const size_t rank = s.rank(1, 5);
+  if (s.draw.percent(50)) op.axis = s.draw.axis(rank);
+  const OutputSlot x = draw_data(s, s.extents(rank, 4096), op.epsilon);
+  s.emit(op, {x, s.parameter(draw_parameter_shape(s, s.shape(x), op.axis), Values::magnitudes(0.5, 2))});
 }
 
 void emit_per_channel(Sketch& s, const Operator& op, OutputSlot x) {
@@ -75,6 +89,7 @@ void lp_normalization(Sketch& s) {
 
 Generators standardization_generators() {
   return {{.op = "LayerNormalization", .sketch = layer_normalization, .default_cases = 150},
+          {.op = "RMSNormalization", .sketch = rms_normalization, .default_cases = 100},
           {.op = "InstanceNormalization", .sketch = instance_normalization, .default_cases = 100},
           {.op = "GroupNormalization", .sketch = group_normalization, .default_cases = 100},
           {.op = "LRN", .sketch = lrn, .default_cases = 80},
