@@ -18,8 +18,6 @@ constexpr std::chrono::seconds start_deadline{120};
 
 // A worker that leaks is replaced long before it can starve the machine, or fail a case for want of a descriptor.
 constexpr ProcessGroup::Usage most_growth{.resident_bytes = int64_t{512} << 20, .descriptors = 256};
-// To look costs a tenth of a small case, and no leak gets far in this time.
-constexpr std::chrono::milliseconds looking_interval{10};
 // For the leaks that cannot be seen from here: a device's memory, or anything on another machine.
 constexpr uint64_t most_models = 20'000;
 
@@ -78,9 +76,7 @@ class RemoteRuntime final : public Runtime {
   }
 
   bool is_worn_out() {
-    const auto now = std::chrono::steady_clock::now();
-    if (held_count_ > 0 || now < looked_at_ + looking_interval) return false;
-    looked_at_ = now;
+    if (held_count_ > 0) return false;
     const ProcessGroup::Usage usage = connection_->usage();
     const int64_t bytes = usage.resident_bytes - usage_at_start_.resident_bytes;
     const int64_t descriptors = usage.descriptors - usage_at_start_.descriptors;
@@ -136,7 +132,6 @@ class RemoteRuntime final : public Runtime {
   uint64_t first_live_id_ = 0;  // Earlier models went with earlier workers.
   int64_t held_count_ = 0;
   ProcessGroup::Usage usage_at_start_;
-  std::chrono::steady_clock::time_point looked_at_;
   bool has_told_of_growth_ = false;
 };
 

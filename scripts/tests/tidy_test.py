@@ -9,7 +9,7 @@ from pathlib import Path
 
 TOOL = """#!/bin/sh
 [ "$1" = --version ] && echo 19 && exit
-for file; do :; done
+for word; do [ "$word" = -- ] && break; file=$word; done
 echo run >>"$(dirname "$0")/runs"
 ! grep bad "$file"
 """
