@@ -13,8 +13,7 @@ ONNX_ACCEPTS = {
     "The specification lists the words and types that an attribute may name": """
         *pool.attribute *conv*.attribute *loss.attribute scatter_*.attribute bit_shift.attribute
         depth_to_space.attribute gelu.attribute gru.attribute lstm.attribute rnn.attribute pad.attribute
-        resize.attribute
-        group_normalization.attribute layer_normalization.attribute *.activation_count *.activation_known
+        resize.attribute *_normalization.attribute *.activation_count *.activation_known
     """,
     "It gives an axis its range; inference skips scalars and some operators, and narrows axes to 32 bits": """
         *.axis_range gather_nd.batch_range reverse_sequence.leading_axes transpose.permutation
