@@ -103,8 +103,8 @@ void add_with_gates(Faults& all, const Operator& op, Fault fault) {
   if (fault.form == "value_float" || fault.form == "value_int" || fault.form == "allowzero") return;
   for (const auto gate : {is_large, has_tail}) {
     Fault& gated = all.emplace_back(fault);
-    gated.needs_size = gate == is_large;
-    gated.form += gated.needs_size ? "@large" : "@tail";
+    gated.needs_size = true;
+    gated.form += gate == is_large ? "@large" : "@tail";
     gated.applies = [gate, applies = fault.applies](const Site& site) { return gate(site) && applies(site); };
   }
 }
