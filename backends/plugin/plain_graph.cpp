@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/graph/import.h"
 #include "engine/model/functions.h"
-#include "engine/model/import.h"
 
 namespace assay::plugin {
 namespace {

@@ -7,7 +7,7 @@
 #include "backends/worker/spec_forms.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
-#include "engine/model/opsets.h"
+#include "engine/graph/opsets.h"
 
 namespace assay {
 namespace {

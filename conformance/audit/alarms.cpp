@@ -6,7 +6,7 @@
 #include "conformance/audit/jobs.h"
 #include "conformance/audit/variants.h"
 #include "conformance/trial/trial.h"
-#include "engine/ops/engine_ops.h"
+#include "engine/backend/engine_ops.h"
 
 namespace assay::audit {
 namespace {

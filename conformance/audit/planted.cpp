@@ -11,7 +11,7 @@
 #include "backends/worker/remote_runtime.h"
 #include "conformance/audit/host_backend.h"
 #include "engine/base/file.h"
-#include "engine/model/import.h"
+#include "engine/graph/import.h"
 #include "engine/model/onnx.h"
 #include "engine/ops/boundary.h"
 #include "engine/session/engine_runtime.h"

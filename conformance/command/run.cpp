@@ -6,7 +6,7 @@
 #include "engine/base/file.h"
 #include "engine/base/limits.h"
 #include "engine/graph/dot.h"
-#include "engine/model/import.h"
+#include "engine/graph/import.h"
 #include "engine/model/npy.h"
 #include "engine/model/onnx.h"
 #include "engine/passes/custom_layers.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "backends/reference/reference.h"
+#include "engine/graph/import.h"
 #include "engine/graph/inference.h"
-#include "engine/model/import.h"
 #include "engine/model/onnx.h"
 
 namespace assay {

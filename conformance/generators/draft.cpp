@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "engine/model/export.h"
+#include "engine/graph/export.h"
 #include "engine/model/onnx.h"
 
 namespace assay {

@@ -5,8 +5,8 @@
 #include "backends/reference/reference.h"
 #include "conformance/case/case_folder.h"
 #include "conformance/models/layer_walk.h"
+#include "engine/graph/import.h"
 #include "engine/graph/inference.h"
-#include "engine/model/import.h"
 
 namespace assay {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "backends/reference/reference.h"
 #include "conformance/case/values.h"
-#include "engine/model/import.h"
+#include "engine/graph/import.h"
 #include "engine/model/onnx.h"
 #include "engine/session/session.h"
 

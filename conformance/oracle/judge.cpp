@@ -4,8 +4,8 @@
 
 #include "backends/reference/reference.h"
 #include "conformance/oracle/comparison.h"
+#include "engine/graph/import.h"
 #include "engine/graph/inference.h"
-#include "engine/model/import.h"
 #include "engine/model/onnx.h"
 
 namespace assay {

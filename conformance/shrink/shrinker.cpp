@@ -5,7 +5,7 @@
 
 #include "conformance/case/case_folder.h"
 #include "conformance/specimen/subgraph.h"
-#include "engine/model/export.h"
+#include "engine/graph/export.h"
 
 namespace assay::shrink {
 namespace {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "backends/reference/reference.h"
+#include "engine/graph/import.h"
 #include "engine/graph/inference.h"
-#include "engine/model/import.h"
 #include "engine/model/onnx.h"
 #include "engine/ops/catalog.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/model/export.h"
+#include "engine/graph/export.h"
 #include "engine/model/onnx.h"
 #include "engine/passes/expand.h"
 

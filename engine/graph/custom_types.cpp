@@ -1,7 +1,7 @@
 #include "engine/graph/custom_types.h"
 
+#include "engine/graph/import.h"
 #include "engine/model/functions.h"
-#include "engine/model/import.h"
 
 namespace assay {
 namespace {

@@ -1,6 +1,6 @@
 #include "engine/graph/dot.h"
 
-#include "engine/ops/engine_ops.h"
+#include "engine/backend/engine_ops.h"
 
 namespace assay {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <random>
 
-#include "engine/ops/engine_ops.h"
+#include "engine/backend/engine_ops.h"
 
 namespace assay {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "engine/backend/engine_ops.h"
 #include "engine/graph/builder.h"
 #include "engine/graph/order.h"
 #include "engine/ops/boundary.h"
 #include "engine/ops/custom.h"
-#include "engine/ops/engine_ops.h"
 #include "engine/ops/from_shape.h"
 #include "engine/passes/rewrite.h"
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "engine/backend/custom_host.h"
+#include "engine/backend/engine_ops.h"
 #include "engine/graph/builder.h"
 #include "engine/graph/order.h"
 #include "engine/ops/boundary.h"
-#include "engine/ops/engine_ops.h"
 #include "engine/ops/reshape.h"
 #include "engine/passes/rewrite.h"
 

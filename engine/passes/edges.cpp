@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/backend/engine_ops.h"
 #include "engine/graph/builder.h"
 #include "engine/ops/boundary.h"
-#include "engine/ops/engine_ops.h"
 #include "engine/passes/rewrite.h"
 
 namespace assay {

@@ -1,8 +1,8 @@
 #include "engine/passes/lstm_lowering.h"
 
+#include "engine/backend/engine_ops.h"
 #include "engine/graph/shaping.h"
 #include "engine/ops/elementwise.h"
-#include "engine/ops/engine_ops.h"
 #include "engine/ops/lstm.h"
 #include "engine/ops/matmul.h"
 #include "engine/ops/reverse_sequence.h"

@@ -2,7 +2,7 @@
 
 #include "engine/backend/custom_host.h"
 #include "engine/base/limits.h"
-#include "engine/model/import.h"
+#include "engine/graph/import.h"
 #include "engine/model/onnx.h"
 #include "engine/ops/catalog.h"
 #include "engine/passes/custom_layers.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/backend/engine_ops.h"
 #include "engine/graph/order.h"
-#include "engine/ops/engine_ops.h"
 
 namespace assay {
 

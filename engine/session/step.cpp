@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/ops/engine_ops.h"
+#include "engine/backend/engine_ops.h"
 #include "engine/passes/constants.h"
 
 namespace assay {

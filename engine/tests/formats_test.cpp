@@ -1,6 +1,6 @@
 #include "engine/graph/dot.h"
-#include "engine/model/export.h"
-#include "engine/model/import.h"
+#include "engine/graph/export.h"
+#include "engine/graph/import.h"
 #include "engine/model/npy.h"
 #include "engine/model/onnx.h"
 #include "engine/ops/conv.h"

@@ -1,6 +1,6 @@
+#include "engine/graph/export.h"
+#include "engine/graph/import.h"
 #include "engine/graph/packed_lstm.h"
-#include "engine/model/export.h"
-#include "engine/model/import.h"
 #include "engine/ops/join.h"
 #include "engine/ops/space_batch.h"
 #include "engine/passes/expand.h"

@@ -1,6 +1,6 @@
 #include "engine/ops/pool.h"
 
-#include "engine/model/export.h"
+#include "engine/graph/export.h"
 #include "engine/tests/fixtures.h"
 
 namespace assay {

@@ -1,5 +1,5 @@
 #include "engine/graph/dot.h"
-#include "engine/model/export.h"
+#include "engine/graph/export.h"
 #include "engine/model/onnx.h"
 #include "engine/ops/join.h"
 #include "engine/ops/reshape.h"

@@ -1,7 +1,7 @@
 #include "fuzz/models/sample.h"
 
 #include "engine/base/limits.h"
-#include "engine/model/import.h"
+#include "engine/graph/import.h"
 #include "engine/model/onnx.h"
 
 namespace assay::fuzz {

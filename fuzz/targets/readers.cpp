@@ -1,8 +1,8 @@
 // Any bytes are a model, a tensor or an array, or get a proper refusal. What is read can be written and read again.
 #include "backends/reference/reference.h"
 #include "engine/base/limits.h"
+#include "engine/graph/import.h"
 #include "engine/graph/inference.h"
-#include "engine/model/import.h"
 #include "engine/model/npy.h"
 #include "engine/model/onnx.h"
 #include "engine/model/partial.h"

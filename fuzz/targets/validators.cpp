@@ -3,11 +3,11 @@
 #include <map>
 
 #include "backends/reference/reference.h"
+#include "engine/backend/engine_ops.h"
 #include "engine/base/limits.h"
 #include "engine/graph/order.h"
 #include "engine/ops/boundary.h"
 #include "engine/ops/custom.h"
-#include "engine/ops/engine_ops.h"
 #include "engine/session/session.h"
 #include "fuzz/models/sample.h"
 #include "fuzz/target.h"

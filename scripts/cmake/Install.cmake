@@ -23,8 +23,8 @@ install(TARGETS assay_engine assay_reference assay_serve EXPORT AssayEngineTarge
 file(GLOB public_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   engine/backend/*.h engine/base/*.h engine/op/*.h engine/ops/*.h engine/tensor/*.h)
 list(APPEND public_headers
-  engine/graph/builder.h engine/graph/dot.h engine/graph/graph.h engine/graph/inference.h engine/graph/order.h
-  engine/model/export.h engine/model/import.h engine/model/model.h engine/model/npy.h engine/model/onnx.h
+  engine/graph/builder.h engine/graph/dot.h engine/graph/export.h engine/graph/graph.h engine/graph/import.h
+  engine/graph/inference.h engine/graph/order.h engine/model/model.h engine/model/npy.h engine/model/onnx.h
   engine/session/engine_runtime.h engine/session/options.h engine/session/profile.h engine/session/session.h
   backends/reference/reference.h backends/worker/serve.h)
 foreach(header IN LISTS public_headers)

@@ -6,7 +6,7 @@
 #include "backends/opencl/opencl.h"
 #include "backends/reference/reference.h"
 #include "engine/backend/custom_host.h"
-#include "engine/model/import.h"
+#include "engine/graph/import.h"
 #include "engine/passes/custom_layers.h"
 #include "engine/session/session.h"
 

@@ -11,8 +11,8 @@
 #include "conformance/invalid/search.h"
 #include "conformance/suites/suites.h"
 #include "engine/base/limits.h"
+#include "engine/graph/opsets.h"
 #include "engine/model/onnx.h"
-#include "engine/model/opsets.h"
 
 namespace assay {
 namespace {

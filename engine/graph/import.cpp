@@ -1,12 +1,12 @@
-#include "engine/model/import.h"
+#include "engine/graph/import.h"
 
 #include <algorithm>
 #include <unordered_map>
 
 #include "engine/graph/builder.h"
+#include "engine/graph/old_forms.h"
+#include "engine/graph/opsets.h"
 #include "engine/model/functions.h"
-#include "engine/model/old_forms.h"
-#include "engine/model/opsets.h"
 #include "engine/ops/boundary.h"
 #include "engine/ops/catalog.h"
 #include "engine/ops/custom.h"

@@ -1,4 +1,4 @@
-#include "engine/ops/engine_ops.h"
+#include "engine/backend/engine_ops.h"
 
 #include "engine/ops/boundary.h"
 #include "engine/ops/reverse_sequence.h"

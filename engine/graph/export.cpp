@@ -1,11 +1,11 @@
-#include "engine/model/export.h"
+#include "engine/graph/export.h"
 
 #include <algorithm>
 #include <set>
 
+#include "engine/graph/opsets.h"
 #include "engine/graph/order.h"
 #include "engine/model/functions.h"
-#include "engine/model/opsets.h"
 #include "engine/ops/boundary.h"
 #include "engine/ops/custom.h"
 

@@ -1,4 +1,4 @@
-#include "engine/model/opsets.h"
+#include "engine/graph/opsets.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "engine/model/old_forms.h"
+#include "engine/graph/old_forms.h"
 
 #include <algorithm>
 #include <utility>
