@@ -1,5 +1,7 @@
 #include "conformance/invalid/open_rules.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 
 namespace assay {
@@ -24,6 +26,7 @@ constexpr OpenRule table[]{
     {"pad.crop_fits", "", "ONNX does not say what cropping more than an axis holds means"},
     {"pad.source_exists", "", "ONNX does not say what an axis with no element is padded with"},
     {"range.delta_nonzero", "", "ONNX's formula divides by delta, and says nothing of 0"},
+    {"reduce_*.axes_distinct", "", "ONNX does not say what it means to reduce an axis twice"},
     {"resize.roi_finite", "", "ONNX gives roi no range"},
     {"resize.target_range", "an extent of 0", "ONNX does not say what an axis with no element is resized from"},
     {"scatter_nd.tuple_length", "tuples of 0", "ONNX limits the length of ScatterND's tuples only from above"},
@@ -33,7 +36,7 @@ constexpr OpenRule table[]{
 }  // namespace
 
 bool OpenRule::covers(const Violation& violation) const {
-  return (rule.starts_with('*') ? violation.rule.ends_with(rule.substr(1)) : violation.rule == rule) &&
+  return fnmatch(std::string(rule).c_str(), violation.rule.c_str(), 0) == 0 &&
          violation.message.find(fragment) != std::string::npos;
 }
 

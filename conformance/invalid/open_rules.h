@@ -8,7 +8,7 @@ namespace assay {
 
 // A rule, or a part of one, that ONNX's specification does not impose. Another runtime may run what breaks it.
 struct OpenRule {
-  std::string_view rule;      // A full name, or "*.ID" for every operator's.
+  std::string_view rule;      // A full name, in which * stands for any text.
   std::string_view fragment;  // Of the violation's message. Empty for the whole rule.
   std::string_view reason;
 

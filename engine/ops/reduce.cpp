@@ -29,7 +29,7 @@ Schema reduction(std::string_view name, std::string_view rule_prefix, DTypeSet d
           .rule_prefix = rule_prefix,
           .inputs = {{"data", dtypes}, Port{"axes", {DType::i64}}.optional().decides_shape()},
           .outputs = {{"reduced"}},
-          .rules = {rules::rank, rules::axis_range},
+          .rules = {rules::rank, rules::axis_range, rules::axes_distinct},
           .upgrade = upgrade_reduction};
 }
 
@@ -84,11 +84,9 @@ void Reduce::fields(Fields& f) {
 }
 
 Ints Reduce::reduced_axes(const Operands& inputs) const {
-  Ints listed = inputs.integers(axes);
+  Ints listed = checked_axes(inputs.integers(axes), inputs.rank(data));
   if (listed.empty() && !noop_with_empty_axes) return identity_permutation(inputs.rank(data));
-  for (int64_t& axis : listed) axis = static_cast<int64_t>(checked_axis(axis, inputs.rank(data)));
   std::sort(listed.begin(), listed.end());
-  listed.erase(std::unique(listed.begin(), listed.end()), listed.end());
   return listed;
 }
 

@@ -13,7 +13,7 @@ struct Reduce {
   bool noop_with_empty_axes = false;
 
   static std::vector<Reduce> family();
-  // Ascending, without repeats.
+  // Ascending.
   Ints reduced_axes(const Operands& inputs) const;
   // The input's shape with 1 on every reduced axis.
   Shape kept_shape(const Operands& inputs) const;

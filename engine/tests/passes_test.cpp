@@ -205,7 +205,7 @@ TEST(Layouts, EveryRuleHoldsInEveryOrder) {
               g.add(ops::Pad{}, {x, g.list({1, 0, 2, -1, 0, 1, 0, 3})}),
               g.add(ops::Pad{}, {x, g.list({1, 2}), {}, g.list({-1})}),
               g.add(ops::Slice{}, {x, g.list({1, 0}), g.list({3, 2})}),
-              g.add(ops::Reduce{.keep_dims = false}, {x, g.list({1, -2, 2})}), g.add(ops::Reduce{}, {x, g.list({0})}),
+              g.add(ops::Reduce{.keep_dims = false}, {x, g.list({1, -2})}), g.add(ops::Reduce{}, {x, g.list({0})}),
               g.add(ops::Reduce{.keep_dims = false}, {x}), g.add(ops::Reshape{}, {x, g.list({8, -1})}),
               g.add(ops::sub, {held_in(g, {3, 1, 6}, {2, 0, 1}), x}), g.add(ops::mul, {x, g.variable({})}),
               g.add(ops::Concat{-1}, {x, g.variable({4, 3, 2, 1})}),
