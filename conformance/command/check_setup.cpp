@@ -9,8 +9,8 @@
 #include "conformance/command/names.h"
 #include "conformance/command/terminal.h"
 #include "conformance/models/layer_series.h"
-#include "conformance/runner/output_folder.h"
 #include "conformance/plan/series.h"
+#include "conformance/runner/output_folder.h"
 #include "engine/base/file.h"
 #include "engine/model/onnx.h"
 

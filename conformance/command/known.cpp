@@ -36,7 +36,8 @@ std::vector<Finding> chosen_findings(const Report& report, const Strings& typed)
   Strings ids;
   for (const Finding& finding : report.findings) ids.push_back(finding.id);
   std::vector<Finding> chosen = typed.empty() ? report.findings : std::vector<Finding>();
-  for (const std::string& id : typed) chosen.push_back(report.findings[find_name("finding", id, ids, "assay report show")]);
+  for (const std::string& id : typed)
+    chosen.push_back(report.findings[find_name("finding", id, ids, "assay report show")]);
   std::erase_if(chosen, [](const Finding& finding) { return finding.known; });
   return chosen;
 }

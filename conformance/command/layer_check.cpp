@@ -33,7 +33,8 @@ std::vector<custom::Layers> choose_layers(const CheckOptions& options) {
   }
   std::vector<custom::Layers> chosen;
   for (const Strings* typed : {&options.layer.layers, &options.ops}) {
-    for (const std::string& name : *typed) chosen.push_back(all[find_name("layer", name, names, "assay list FILE.xml")]);
+    for (const std::string& name : *typed)
+      chosen.push_back(all[find_name("layer", name, names, "assay list FILE.xml")]);
   }
   if (chosen.empty()) chosen = all;
   if (chosen.size() > 1 && (options.layer.reference || !options.layer.shapes.empty())) {

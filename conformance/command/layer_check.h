@@ -1,8 +1,8 @@
 #pragma once
 
 #include "conformance/command/check.h"
-#include "conformance/runner/runner.h"
 #include "conformance/plan/series.h"
+#include "conformance/runner/runner.h"
 
 // `assay check` and `assay list` on a file of custom layers.
 namespace assay {

@@ -141,14 +141,18 @@ void add_report(CLI::App& app, ReportOptions& options, ExitStatus& status) {
   CLI::App& merge = *report.add_subcommand("merge", "Make one report of the shards of a run");
   merge.add_option("DIR", options.shards, "The --out of each shard")->required()->type_name("");
   merge.add_option("--out", options.out, "Where the report goes")->required()->type_name("DIR");
-  merge.footer("Example:\n  assay report merge shard-* --out assay-out\n\n" "Its exit status is that which the whole run would have had.");
+  merge.footer(
+      "Example:\n  assay report merge shard-* --out assay-out\n\n"
+      "Its exit status is that which the whole run would have had.");
   merge.callback([&] { status = merge_command(options); });
 
   CLI::App& diff = *report.add_subcommand("diff", "List new and mended findings, and support gained and lost");
   diff.add_option("OLD", options.baseline, "A report's folder, or its report.json")->required()->type_name("");
   diff.add_option("NEW", options.report, "Another")->required()->type_name("");
   diff.add_flag("--markdown", options.markdown, "For a comment or a job summary");
-  diff.footer("Example:\n  assay report diff main-report assay-out\n\n" "Exit status: 0 no regression, 1 a new finding or lost support, 2 bad input, 3 NEW is incomplete.");
+  diff.footer(
+      "Example:\n  assay report diff main-report assay-out\n\n"
+      "Exit status: 0 no regression, 1 a new finding or lost support, 2 bad input, 3 NEW is incomplete.");
   diff.callback([&] { status = diff_command(options); });
 
   CLI::App& show = *report.add_subcommand("show", "Print a report's support matrix and findings");
@@ -262,8 +266,9 @@ ExitStatus dispatch(int argc, char** argv) {
   add_known(app, known, status);
   add_audit(app, audit, status);
   add_list(app, topics, status);
-  app.footer("Examples:\n  assay check --backend onnxruntime --op LSTM\n  assay check model.onnx --backend openvino\n"
-             "  assay check layer.xml --reference layer.onnx\n  assay check --help");
+  app.footer(
+      "Examples:\n  assay check --backend onnxruntime --op LSTM\n  assay check model.onnx --backend openvino\n"
+      "  assay check layer.xml --reference layer.onnx\n  assay check --help");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

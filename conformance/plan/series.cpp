@@ -118,7 +118,8 @@ Series single_case(std::string_view id, uint64_t seed) {
     Strings ops;
     for (const Generator& generator : generators()) ops.emplace_back(generator.op);
     const std::string_view op = id.substr(first + 1, last - first - 1);
-    throw BadInput(text("--case {}: unknown operator '{}'; {}", id, op, suggestion(op, ops, "see `assay list operators`")));
+    throw BadInput(
+        text("--case {}: unknown operator '{}'; {}", id, op, suggestion(op, ops, "see `assay list operators`")));
   }
   const auto [end, error] = std::from_chars(id.begin() + (last + 1), id.end(), key.index);
   if (suite == suite_names.end() || key.generator == nullptr || error != std::errc{} || end != id.end() ||

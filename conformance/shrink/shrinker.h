@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "conformance/trial/trial.h"
 #include "conformance/shrink/variation.h"
+#include "conformance/trial/trial.h"
 
 namespace assay::shrink {
 

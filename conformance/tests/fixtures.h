@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "backends/worker/builtin.h"
-#include "conformance/trial/trial.h"
 #include "conformance/suites/suites.h"
+#include "conformance/trial/trial.h"
 
 namespace assay {
 

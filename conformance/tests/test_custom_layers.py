@@ -1,4 +1,4 @@
-"""`assay check layer.xml` as a kernel's author uses it. The broken kernels are the shipped examples, each with one edit."""
+"""`assay check layer.xml` as a kernel's author uses it. Each broken kernel is a shipped example with one edit."""
 
 import shutil
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Every `assay` command that the README and the docs show is run, with fewer cases, on files of the names that it uses."""
+"""Every `assay` command in the README and the docs is run, with fewer cases, on files of the names that it uses."""
 
 import os
 import re
@@ -70,7 +70,9 @@ def shell(assay):
     return lambda line: subprocess.run(line, shell=True, cwd=folder, env=environment, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)], ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if commands_of(page)], ids=lambda page: str(page.relative_to(ROOT))
+)
 def test_the_commands_of_a_page_run(assay, shell, page):
     for command, comment in commands_of(page):
         if "--resume" in command:

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "backends/worker/remote_runtime.h"
-#include "conformance/trial/delivery.h"
 #include "conformance/specimen/subgraph.h"
+#include "conformance/trial/delivery.h"
 #include "engine/ops/custom.h"
 
 namespace assay {

@@ -4,8 +4,8 @@
 
 #include "backends/worker/remote_runtime.h"
 #include "backends/worker/spec_forms.h"
-#include "conformance/trial/repeatability.h"
 #include "conformance/trial/refused_graph.h"
+#include "conformance/trial/repeatability.h"
 #include "engine/backend/custom_host.h"
 
 namespace assay {

@@ -15,8 +15,10 @@ size_t slips_between(std::string_view a, std::string_view b) {
     for (size_t j = 0; j <= b.size(); ++j) {
       size_t& slips = table[i][j] = i + j;
       if (i == 0 || j == 0) continue;
-      slips = std::min({table[i - 1][j] + 1, table[i][j - 1] + 1, table[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) slips = std::min(slips, table[i - 2][j - 2] + 1);
+      slips =
+          std::min({table[i - 1][j] + 1, table[i][j - 1] + 1, table[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        slips = std::min(slips, table[i - 2][j - 2] + 1);
     }
   }
   return table.back().back();

@@ -6,8 +6,8 @@
 
 #include "conformance/invalid/open_rules.h"
 #include "conformance/invalid/search.h"
-#include "conformance/trial/trial.h"
 #include "conformance/suites/suites.h"
+#include "conformance/trial/trial.h"
 #include "engine/model/onnx.h"
 #include "engine/ops/catalog.h"
 

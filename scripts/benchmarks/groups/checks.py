@@ -40,7 +40,8 @@ def plain_loop(op: str, draw: Callable[[np.random.Generator], Layer]) -> float:
         graph = helper.make_graph([helper.make_node(op, list(feeds), ["y"], **attributes)], op, inputs, [output])
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
         got = onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds)
-        np.testing.assert_allclose(got[0], list(ReferenceEvaluator(model).run(None, feeds))[0], atol=1e-4)
+        expected: Any = ReferenceEvaluator(model).run(None, feeds)
+        np.testing.assert_allclose(got[0], expected[0], atol=1e-4)
     return CASES / (time.process_time() - start)
 
 
