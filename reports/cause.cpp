@@ -22,10 +22,12 @@ std::string setting_of(const std::string& trait) { return trait.substr(0, trait.
 std::string ignoring(const std::string& trait) { return "ignores " + setting_of(trait); }
 
 std::string symptom_of(Status status, const std::string& reason, const Trigger& trigger) {
-  // A setting that is misread changes the shape of some results, leaves others unwritten, and spoils the rest.
+  // A setting that is misread changes the shape or the type of some results, and spoils the rest.
   const bool is_misread =
-      (reason == name_of(Failure::shape) || reason == name_of(Failure::unwritten)) && !trigger.needs.empty();
-  return std::string(name_of(status)) + ' ' + (is_misread ? std::string(name_of(Failure::value)) : reason);
+      (reason == name_of(Failure::shape) || reason == name_of(Failure::type)) && !trigger.needs.empty();
+  // A wrong integer may happen to equal the poison.
+  const bool is_wrong_value = is_misread || reason == name_of(Failure::unwritten);
+  return std::string(name_of(status)) + ' ' + (is_wrong_value ? std::string(name_of(Failure::value)) : reason);
 }
 
 bool accounts_for(const Trigger& general, const Trigger& specific) {

@@ -102,6 +102,7 @@ std::string replay_command(const Report& report, const Finding& finding, std::st
 
 std::vector<Fact> facts_of(const Report& report, const Finding& finding, std::string_view folder) {
   std::vector<std::string> elsewhere;
+  elsewhere.reserve(finding.elsewhere.size());
   for (const auto& [label, verdict] : finding.elsewhere) elsewhere.push_back(fmt::format("{} {}", label, verdict));
   std::vector<Fact> facts{{"because", finding.known_reason},
                           {"smallest", finding.smallest},

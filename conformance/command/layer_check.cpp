@@ -93,6 +93,7 @@ void say_stage(const custom::Stage& stage) {
   for (const custom::Source& source : stage.sources) sources.push_back(source.path.string());
   say(text("  kernel {} in {}", stage.entry, join(sources)));
   std::vector<Row> rows;
+  rows.reserve(stage.bindings.size() + stage.defines.size());
   for (const custom::Binding& binding : stage.bindings) {
     rows.push_back(
         {"    " + (binding.name.empty() ? text("argument {}", rows.size()) : binding.name), describe(binding)});

@@ -79,7 +79,7 @@ class Inquiry {
  private:
   Filing shrink_and_file() {
     Target& target = suspect_.bench().target(failed_.verdict.status == Status::timeout);
-    Shrinker shrinker(shrink::Specimen::of(failed_.judge), failed_.verdict, target);
+    Shrinker shrinker(failed_.judge, failed_.verdict, target);
     if (!shrinker.isolate(wrong_operators())) shrinker.drop_nodes();
     if (shrinker.smallest().model.nodes.size() > 1) shrinker.isolate(shrinker.smallest().ops());
     if (std::optional<Filing> explained = find_explanation(shrinker)) return std::move(*explained);

@@ -86,7 +86,7 @@ std::optional<std::string> optional_attribute_behind(const Trait& trait, const s
   for (const Model::Node& node : specimen.model.nodes) {
     const Operator* plain = find_operator(node.domain, node.op_type);
     for (const auto& attribute : node.attributes) {
-      const std::string name = text("{}.{}", node.op_type, attribute.first);
+      std::string name = text("{}.{}", node.op_type, attribute.first);
       if (trait.name != name + std::string(entry_suffix) || plain == nullptr) continue;
       if (!plain->attributes().contains(attribute.first)) return name;
     }

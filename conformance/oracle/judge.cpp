@@ -87,7 +87,7 @@ Verdict Judge::judge_at(const LowerPrecision* lower, size_t set, const Tensors& 
   const auto& [graph, shared] = sets_[set];
   const Tensors& inputs = case_.data[set].inputs;
   const Assumptions assumptions{.observed = outputs, .lower_precision = lower};
-  const Verdict first = shared.used_observation || lower != nullptr
+  Verdict first = shared.used_observation || lower != nullptr
                             ? judge_values(expect(graph, inputs, assumptions), outputs, poison)
                             : judge_values(shared, outputs, poison);
   if (first.status != Status::fail) return first;

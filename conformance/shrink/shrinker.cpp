@@ -113,8 +113,8 @@ Variations with_traits(const Specimen& specimen) {
 
 }  // namespace
 
-Shrinker::Shrinker(Specimen start, Verdict failure, Target& target)
-    : smallest_(std::move(start)), failure_(std::move(failure)), target_(target), effort_left_(shrinking_effort) {
+Shrinker::Shrinker(const Judge& failed, Verdict failure, Target& target)
+    : smallest_(Specimen::of(failed)), failure_(std::move(failure)), target_(target), effort_left_(shrinking_effort), is_conclusive_(!failed.is_vacuous()) {
   const uint64_t hash = content_hash(smallest_.to_case());
   verdicts_[hash] = failure_;
   left_behind_.insert(hash);
@@ -127,7 +127,10 @@ std::optional<Verdict> Shrinker::evaluate(const Specimen& specimen) {
   if (const auto found = verdicts_.find(hash); found != verdicts_.end()) return found->second;
   if (effort_left_ <= 0) return std::nullopt;
   std::optional<Verdict>& verdict = verdicts_[hash];
-  if (const std::unique_ptr<Judge> judge = judge_of(std::move(*made))) verdict = try_case(*judge, target_).verdict;
+  if (const std::unique_ptr<Judge> judge = judge_of(std::move(*made))) {
+    verdict = try_case(*judge, target_).verdict;
+    if (judge->is_vacuous()) vacuous_.insert(hash);
+  }
   effort_left_ -= cost_of(specimen, verdict.value_or(Verdict{}));
   return verdict;
 }
@@ -142,6 +145,9 @@ bool Shrinker::adopt(Specimen candidate) {
   if (!made || candidate.model.outputs.empty()) return false;
   const uint64_t hash = content_hash(*made);
   if (left_behind_.contains(hash) || !still_fails(candidate)) return false;
+  // A repro must pass once the fault is mended, as log(1) with its absolute budget never would.
+  if (is_conclusive_ && vacuous_.contains(hash)) return false;
+  is_conclusive_ = !vacuous_.contains(hash);
   left_behind_.insert(hash);
   smallest_ = std::move(candidate);
   return true;
@@ -161,6 +167,7 @@ bool Shrinker::isolate(const Strings& ops) {
       continue;
     }
     failure_ = *verdict;
+    is_conclusive_ = !vacuous_.contains(content_hash(alone.to_case()));
     smallest_ = std::move(alone);
     return true;
   }

@@ -17,7 +17,7 @@ inline constexpr int64_t most_incidental_elements = 64;
 // a count of evaluations, never by time, so that the result is the same on every machine.
 class Shrinker {
  public:
-  Shrinker(Specimen start, reports::Verdict failure, Target& target);
+  Shrinker(const Judge& failed, reports::Verdict failure, Target& target);
 
   const Specimen& smallest() const { return smallest_; }
   const reports::Verdict& failure() const { return failure_; }
@@ -54,8 +54,10 @@ class Shrinker {
   reports::Verdict failure_;
   Target& target_;
   int64_t effort_left_;
+  bool is_conclusive_;  // Whether a right answer to the smallest case would pass.
   std::map<uint64_t, std::optional<reports::Verdict>> verdicts_;
   std::set<uint64_t> left_behind_;
+  std::set<uint64_t> vacuous_;
 };
 
 bool fail_alike(const reports::Verdict& a, const reports::Verdict& b);

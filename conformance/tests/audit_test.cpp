@@ -65,8 +65,13 @@ TEST(Audit, AFaultThatChangesNothingIsMissed) {
 }
 
 TEST(Audit, EachCauseGetsOneSmallFindingThatReplays) {
-  const std::set<std::string> names{"attribute-ignored/LeakyRelu/alpha", "input-ignored/Clip/min",
-                                    "two-ignored/Clip/min+max", "last-element-off/Relu/Y@tail"};
+  const std::set<std::string> names{"attribute-ignored/LeakyRelu/alpha",
+                                    "input-ignored/Clip/min",
+                                    "two-ignored/Clip/min+max",
+                                    "last-element-off/Relu/Y@tail",
+                                    "last-element-off/Log/Y",
+                                    "last-element-off/Max/max",
+                                    "input-ignored/QuantizeLinear/y_zero_point"};
   const Outcomes outcomes = hunted([&](const Fault& fault) { return names.contains(fault.name()); }, true);
   ASSERT_EQ(outcomes.size(), names.size());
   for (const Outcome& outcome : outcomes) {

@@ -31,6 +31,7 @@ constexpr auto inert_settings = std::to_array<Inert>({
     {"sorted"},
     {"precision"},
     {"stash_type", "GroupNormalization"},
+    {"stash_type", "RMSNormalization"},
 });
 
 bool is_inert(const Operator& op, const std::string& setting) {
