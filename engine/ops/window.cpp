@@ -55,6 +55,7 @@ WindowAxes Window::declared_axes(const Shape& image, const Ints& kernel) const {
   const size_t count = image.size() - 2;
   require(kernel.size() == count, window_lengths, "kernel_shape {} must have {} entries", kernel, count);
   const Ints extents = positive_list("kernel_shape", kernel, count);
+  require(is_addressable(extents), rules::size_overflow, "a window of {} is too large", extents);
   const Ints stride = positive_list("strides", strides, count);
   const Ints dilation = positive_list("dilations", dilations, count);
   require_length("pads", pads, 2 * count);

@@ -43,6 +43,18 @@ TEST(Pool, ValidatesATrillionWindowsAtOnce) {
   EXPECT_FALSE(is_valid(window, 0, extent));
 }
 
+TEST(Pool, WalksOnlyTheInputOfAHugeWindowAndRefusesOneThatOverflows) {
+  const auto mean_with = [](const Ints& kernel) {
+    TestGraph g;
+    const ops::AveragePool pool{.window = {.auto_pad = ops::Window::AutoPad::same_lower, .kernel_shape = kernel}};
+    g.expose({g.add(pool, {g.given(floats({1, 1, 1, 2}, {1, 2}))})});
+    return g.session().run(g.values);
+  };
+  expect_near(mean_with({4, int64_t{1} << 50}), {floats({1, 1, 1, 2}, {1.5, 1.5})}, 0);
+  EXPECT_THAT(error_of<InvalidGraph>([&] { mean_with({4, INT64_MAX / 2}); }),
+              HasSubstr("[average_pool.size_overflow]"));
+}
+
 TEST(Pool, NeedsOpset22ToLeaveOutAWindowThatStartsInThePadding) {
   const auto opset_for = [](int64_t extent) {
     TestGraph g;

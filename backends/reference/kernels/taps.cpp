@@ -1,5 +1,7 @@
 #include "backends/reference/kernels/taps.h"
 
+#include <algorithm>
+
 namespace assay::reference {
 
 ops::WindowAxes by_convention(ops::WindowAxes axes, const ops::Window& window, Call& call) {
@@ -16,30 +18,34 @@ ops::WindowAxes by_convention(ops::WindowAxes axes, const ops::Window& window, C
 void for_each_window(const ops::WindowAxes& axes, const WindowStrides& strides,
                      const std::function<void(const WindowPosition&)>& visit) {
   Shape outputs;
-  Shape kernel;
-  for (const ops::WindowAxis& axis : axes) {
-    outputs.push_back(axis.output);
-    kernel.push_back(axis.kernel);
-  }
+  for (const ops::WindowAxis& axis : axes) outputs.push_back(axis.output);
 
+  // Only the taps inside the input are walked, since padding lets a window be far larger than that.
+  Ints starts(axes.size());
+  Ints first_steps(axes.size());
+  Shape step_counts(axes.size());
   std::vector<Tap> taps;
   for_each_index(outputs, [&](const Ints& output, int64_t /*position*/) {
-    WindowPosition window{};
-    for (size_t i = 0; i < axes.size(); ++i) window.output += output[i] * strides.output[i + 2];
+    WindowPosition window{.padded_count = 1};
+    for (size_t i = 0; i < axes.size(); ++i) {
+      const ops::WindowAxis& axis = axes[i];
+      starts[i] = output[i] * axis.stride - axis.before;
+      const auto steps_before = [&](int64_t end) {
+        return std::clamp<int64_t>(ceil_div(end - starts[i], axis.dilation), 0, axis.kernel);
+      };
+      first_steps[i] = steps_before(0);
+      step_counts[i] = steps_before(axis.input) - first_steps[i];
+      window.padded_count *= steps_before(axis.input + axis.after);
+      window.output += output[i] * strides.output[i + 2];
+    }
     taps.clear();
-    for_each_index(kernel, [&](const Ints& step, int64_t /*position*/) {
-      Tap tap{};
-      bool in_input = true;
-      bool in_padded = true;
+    for_each_index(step_counts, [&](const Ints& counted, int64_t /*position*/) {
+      Tap& tap = taps.emplace_back();
       for (size_t i = 0; i < axes.size(); ++i) {
-        const int64_t at = output[i] * axes[i].stride - axes[i].before + step[i] * axes[i].dilation;
-        in_input = in_input && at >= 0 && at < axes[i].input;
-        in_padded = in_padded && at < axes[i].input + axes[i].after;
-        if (in_input) tap.input += at * strides.input[i + 2];
-        if (!strides.kernel.empty()) tap.kernel += step[i] * strides.kernel[i + 2];
+        const int64_t step = first_steps[i] + counted[i];
+        tap.input += (starts[i] + step * axes[i].dilation) * strides.input[i + 2];
+        if (!strides.kernel.empty()) tap.kernel += step * strides.kernel[i + 2];
       }
-      if (in_input) taps.push_back(tap);
-      if (in_padded) ++window.padded_count;
     });
     window.taps = taps;
     visit(window);
