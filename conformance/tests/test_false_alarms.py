@@ -23,6 +23,11 @@ CASES = {
         "{ y, p = SoftmaxCrossEntropyLoss(x, t) }",
         ("pass", ""),
     ),
+    "bicubic_over_an_axis_that_stays": (
+        "(float[1,1,2,1] x = {0.125,1.75}) => (float[1,1,2,2] y) <float[4] s = {1,1,1,2}>"
+        '{ y = Resize<mode="cubic", cubic_coeff_a=-0.6>(x, "", s) }',
+        ("pass", ""),
+    ),
     "quantized_weights_in_full_f32": (
         "(float[1] x = {6}) => (float[1] y) <int8[1,1] w = {4}, float[1] s = {3}>"
         "{ d = DequantizeLinear(w, s)  y = MatMul(x, d) }",

@@ -22,7 +22,15 @@ struct Resampling {
     const bool may_differ = op.coordinates != ops::Resize::Coordinates::half_pixel_symmetric &&
                             !std::equal(axes.begin(), axes.end(), whole.begin(), agree);
     if (may_differ && call.takes_alternative(Convention::resize_length)) axes = whole;
-    for (const ops::ResizeAxis& axis : axes) samples.push_back(samples_of(op, axis));
+    for (size_t axis = 0; axis < axes.size(); ++axis) samples.push_back(samples_of(op, axes[axis], filters(op, axis)));
+  }
+
+  // A bicubic kernel runs its rounded weights over both axes of a plane, even if only one of them changes.
+  bool filters(const ops::Resize& op, size_t axis) const {
+    const auto changes = [&](size_t at) { return at < axes.size() && !axes[at].is_untouched(); };
+    if (changes(axis) || op.mode != ops::Resize::Mode::cubic) return changes(axis);
+    const auto untouched = std::ranges::count_if(axes, &ops::ResizeAxis::is_untouched);
+    return untouched + 1 == std::ssize(axes) && (changes(axis - 1) || changes(axis + 1));
   }
 
   bool any(const Ints& index, bool Sample::* flag) const {
@@ -70,7 +78,7 @@ void interpolate(const ops::Resize& op, const Resampling& resampling, Call& call
   for (const bool shrinks : {true, false}) {
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       const ops::ResizeAxis& along = resampling.axes[axis];
-      if (along.is_untouched() || (along.output < along.input) != shrinks) continue;
+      if (!resampling.filters(op, axis) || (along.output < along.input) != shrinks) continue;
       y = resize_axis(y, shape, axis, resampling.samples[axis], call.inputs.dtype(0));
     }
   }

@@ -58,7 +58,8 @@ struct Filter {
 
 std::vector<Sample::Term> filtered(const Resize& op, const ResizeAxis& axis, double position, double slack) {
   const Filter filter{op.mode == Resize::Mode::cubic, op.cubic_a};
-  const double reach = filter.radius() * axis.stretch + slack;
+  // A cubic's weight at its very radius is 0 only before rounding, so that tap counts too.
+  const double reach = filter.radius() * axis.stretch + std::max(slack, filter.is_cubic ? unit : 0);
   std::vector<Sample::Term> terms;
   double total = 0;
   double total_error = 0;
@@ -84,7 +85,7 @@ std::vector<Sample::Term> filtered(const Resize& op, const ResizeAxis& axis, dou
 
 }  // namespace
 
-std::vector<Sample> samples_of(const Resize& op, const ResizeAxis& axis) {
+std::vector<Sample> samples_of(const Resize& op, const ResizeAxis& axis, bool is_filtered) {
   const auto last = static_cast<double>(axis.input - 1);
   const auto is_outside = [&](double position) { return op.crops() && (position < 0 || position > last); };
   std::vector<Sample> samples(axis.output);
@@ -94,7 +95,7 @@ std::vector<Sample> samples_of(const Resize& op, const ResizeAxis& axis) {
     Sample& sample = samples[i];
     sample.is_outside = is_outside(position);
     sample.is_doubtful = is_outside(position - slack) != is_outside(position + slack);
-    if (sample.is_outside || op.mode == Resize::Mode::nearest || axis.is_untouched()) {
+    if (sample.is_outside || op.mode == Resize::Mode::nearest || !is_filtered) {
       sample.terms = {{op.nearest(position, axis.input), 1, 0}};
       sample.is_doubtful |= op.nearest(position - slack, axis.input) != op.nearest(position + slack, axis.input);
     } else {

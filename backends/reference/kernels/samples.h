@@ -16,6 +16,6 @@ struct Sample {
   bool is_doubtful = false;  // Rounding decides which element is nearest, or whether it is outside.
 };
 
-std::vector<Sample> samples_of(const ops::Resize& op, const ops::ResizeAxis& axis);
+std::vector<Sample> samples_of(const ops::Resize& op, const ops::ResizeAxis& axis, bool is_filtered);
 
 }  // namespace assay::reference
