@@ -217,6 +217,20 @@ def test_a_node_of_any_domain_runs_the_kernel_by_its_declared_types(assay):
     assert run_model(assay, np.float32([2, -6]), "--backend", "opencl,layers=examples.xml").tolist() == [1, -3]
 
 
+def test_a_second_backend_lets_a_refused_layer_run_as_its_reference(assay):
+    edit(assay.folder / "examples.xml", "</Buffers>", '</Buffers><WorkSizes global="B*F*Y*X/4*4"/>')
+    opsets = [*OPSETS, helper.make_opsetid("ai.assay.custom", 1)]
+    negation = [helper.make_node("Neg", ["a"], ["b"])]  # Tells the reference from the kernel.
+    body = helper.make_function("ai.assay.custom", "ExampleSwish", ["a"], ["b"], negation, opsets, ["beta"])
+    node = helper.make_node("ExampleSwish", ["x"], ["y"], domain="ai.assay.custom", beta=0.0)
+    save_model(assay.folder / "model.onnx", [node], ["n"], opsets, ["n"], functions=[body])
+    both = ["--backend", "opencl+reference,layers=examples.xml"]
+    assert run_model(assay, np.float32([2, 4, 6, 8]), *both).tolist() == [1, 2, 3, 4]
+    assert run_model(assay, np.float32([2, 4]), *both).tolist() == [-2, -4]
+    alone = assay("run", "model.onnx", "--dim", "n=2", "--backend", "opencl,layers=examples.xml", status=2)
+    assert "below 1" in alone.stderr
+
+
 def test_local_functions_are_inlined_with_references_defaults_and_overloads(assay):
     opsets = [*OPSETS, helper.make_opsetid("mine", 1)]
 

@@ -57,13 +57,13 @@ bool has_custom_layers(const Graph& graph) {
   return std::any_of(ids.begin(), ids.end(), [&](LayerId id) { return graph.layer(id).op.is<ops::Custom>(); });
 }
 
-bool expand_custom_layers(Graph& graph, const std::function<bool(std::string_view type)>& keeps) {
+bool expand_custom_layers(Graph& graph, const std::function<bool(const Layer&)>& keeps) {
   bool changed = false;
   for (const LayerId id : graph.layers()) {
     if (!graph.contains(id)) continue;
     const Layer& layer = graph.layer(id);
     const auto* custom = layer.op.as<ops::Custom>();
-    if (custom == nullptr || (keeps && keeps(layer.op.name()))) continue;
+    if (custom == nullptr || (keeps && keeps(layer))) continue;
     if (!custom->body) {
       throw Unsupported(Why::op, text("the custom layer {} has no reference in standard operators", layer.op.name()));
     }

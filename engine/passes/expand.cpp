@@ -134,8 +134,8 @@ bool can_stay(const Operator& op, const std::vector<std::string>& native_ops) {
 
 bool expand_to_standard(Graph& graph, const std::vector<std::string>& native_ops) {
   static const Expansions expansions = list_expansions();
-  bool changed = expand_custom_layers(graph, [&](std::string_view type) {
-    const std::string wanted = text("{}.{}", custom_domain, type);
+  bool changed = expand_custom_layers(graph, [&](const Layer& layer) {
+    const std::string wanted = text("{}.{}", custom_domain, layer.op.name());
     return std::any_of(native_ops.begin(), native_ops.end(),
                        [&](const std::string& native) { return equal_ignoring_case(native, wanted); });
   });

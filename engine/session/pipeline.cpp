@@ -1,5 +1,8 @@
 #include "engine/session/pipeline.h"
 
+#include <algorithm>
+
+#include "engine/ops/custom.h"
 #include "engine/passes/assignment.h"
 #include "engine/passes/constants.h"
 #include "engine/passes/custom_layers.h"
@@ -44,13 +47,27 @@ void lower_lstms(Graph& graph, const Backends& backends, const Evaluator& evalua
   if (changed) simplify(graph, evaluate, options);
 }
 
+// Under a+b, a custom layer whose kernel is not for these shapes can still run as its reference.
+void expand_refused_layers(Graph& graph, const Backends& backends, const Evaluator& evaluate,
+                           const SessionOptions& options) {
+  const auto stays = [&](const Layer& layer) {
+    const Node node = graph.node(layer.id());
+    return !layer.op.as<ops::Custom>()->body ||
+           std::ranges::any_of(backends, [&](const auto& backend) { return supports(*backend, node); });
+  };
+  if (!expand_custom_layers(graph, stays)) return;
+  freeze_shape_values(graph);
+  simplify(graph, evaluate, options);
+}
+
 }  // namespace
 
 TensorFactories run_passes(Graph& graph, const Backends& backends, const Evaluator& evaluate,
                            const SessionOptions& options) {
-  expand_custom_layers(graph, [&](std::string_view type) { return is_served(backends, type); });
+  expand_custom_layers(graph, [&](const Layer& layer) { return is_served(backends, layer.op.name()); });
   freeze_shape_values(graph);
   simplify(graph, evaluate, options);
+  if (backends.size() > 1) expand_refused_layers(graph, backends, evaluate, options);
   override_layers(graph, backends);
   lower_lstms(graph, backends, evaluate, options);
   // Before fusion and layout inference, so that neither can hide a layer that no backend supports.
