@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/op/layout_rule.h"
+#include "engine/ops/groups.h"
 
 namespace assay::ops {
 namespace {
@@ -52,6 +53,7 @@ TensorTypes Conv::infer(const Operands& inputs) const {
   const Shape filter = to_channels_first(inputs.shape(weights), data_layout);
   require(group >= 1 && image[1] % group == 0 && filter[0] % group == 0, group_divides,
           "{} input and {} output channels do not divide into {} groups", image[1], filter[0], group);
+  for (const Shape& grouped : {image, filter}) require_addressable_groups(grouped, group);
   require(filter[1] == image[1] / group, weight_channels, "the weights take {} channels, but each group has {}",
           filter[1], image[1] / group);
   if (inputs.has(bias)) require_shape("B", inputs.shape(bias), {filter[0]}, bias_shape);
@@ -117,6 +119,7 @@ TensorTypes ConvTranspose::infer(const Operands& inputs) const {
   const Shape filter = to_channels_first(inputs.shape(weights), data_layout);
   require(group >= 1 && image[1] % group == 0, group_divides, "{} input channels do not divide into {} groups",
           image[1], group);
+  for (const Shape& grouped : {image, filter}) require_addressable_groups(grouped, group);
   require(filter[0] == image[1], weight_channels, "the weights take {} channels, but X has {}", filter[0], image[1]);
   Shape shape{image[0], checked_mul(filter[1], group)};
   if (inputs.has(bias)) require_shape("B", inputs.shape(bias), {shape[1]}, bias_shape);

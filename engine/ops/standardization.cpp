@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/op/layout_rule.h"
+#include "engine/ops/groups.h"
 
 namespace assay::ops {
 namespace {
@@ -171,6 +172,7 @@ TensorTypes GroupNormalization::infer(const Operands& inputs) const {
   const int64_t channels = channels_of(inputs, data_layout);
   require(groups >= 1 && channels % groups == 0, num_groups_divides, "{} channels do not divide into {} groups",
           channels, groups);
+  require_addressable_groups(inputs.shape(StandardPorts::x), groups);
   require_per_channel(inputs, data_layout);
   return {inputs.type(StandardPorts::x)};
 }

@@ -1,8 +1,10 @@
 #include "engine/graph/export.h"
 #include "engine/graph/import.h"
 #include "engine/graph/packed_lstm.h"
+#include "engine/ops/conv.h"
 #include "engine/ops/join.h"
 #include "engine/ops/space_batch.h"
+#include "engine/ops/standardization.h"
 #include "engine/passes/expand.h"
 #include "engine/tests/fixtures.h"
 
@@ -66,6 +68,22 @@ TEST(SpaceToBatch, ADeclaredOutputNeedsMoreThanTheRightElementCount) {
   const OutputSlot blocks = g.add(ops::SpaceToBatchNd{{2}}, {g.variable({1, 1, 6})});
   g.graph().tensor(blocks).declared = DeclaredType::exactly({DType::f32, {3, 1, 2}});
   EXPECT_THAT(error_of<InvalidGraph>([&] { g.session(); }), HasSubstr("[space_to_batch.declared_output]"));
+}
+
+TEST(Groups, OfNoChannelsMayNotOverflowAShape) {
+  const auto error_for = [](const Operator& op, const std::vector<Shape>& shapes) {
+    TestGraph g;
+    Slots inputs;
+    inputs.reserve(shapes.size());
+    for (const Shape& shape : shapes) inputs.push_back(g.variable(shape));
+    return error_of<InvalidGraph>([&] {
+      g.expose({g.add(op, inputs)});
+      g.session();
+    });
+  };
+  EXPECT_THAT(error_for(ops::GroupNormalization{.groups = INT64_MAX}, {{4, 0}, {0}, {0}}), HasSubstr("size_overflow]"));
+  EXPECT_THAT(error_for(ops::Conv{.group = INT64_MAX}, {{4, 0, 1}, {0, 0, 1}}), HasSubstr("[conv.size_overflow]"));
+  EXPECT_EQ(error_for(ops::Conv{.group = 2}, {{4, 0, 1}, {0, 0, 1}}), "nothing was thrown");
 }
 
 TEST(Stack, ANegativeAxisCountsInTheOutput) {
