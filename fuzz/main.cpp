@@ -1,5 +1,6 @@
 // libFuzzer's entry points. One program serves every target: assay-fuzz --target=NAME [LIBFUZZER_ARGUMENT...]
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <span>
@@ -25,6 +26,16 @@ void scramble(std::string& bytes) {
   bytes.resize(LLVMFuzzerMutate(reinterpret_cast<uint8_t*>(bytes.data()), size, bytes.size()));
 }
 
+// PoCL's LLVM replaces libFuzzer's handler, and an abort would then end the run without saving its input.
+void keep_abort_handler() {
+  static const struct sigaction fuzzers_own = [] {
+    struct sigaction action{};
+    sigaction(SIGABRT, nullptr, &action);
+    return action;
+  }();
+  sigaction(SIGABRT, &fuzzers_own, nullptr);
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
@@ -45,6 +56,7 @@ extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  keep_abort_handler();
   chosen->run(view_of(data, size));
   return 0;
 }
