@@ -17,21 +17,28 @@ constexpr Precision f64_precision{0x1p-52, DBL_MIN, DBL_MAX, 0x1p53};
 constexpr int noise_row_bits = 12;
 using NoiseRow = std::array<float, Budget::lane_count>;
 
-const std::vector<NoiseRow> noise_rows = [] {
-  Random random(0);
-  std::vector<NoiseRow> rows(size_t{1} << noise_row_bits);
+using NoiseTable = std::vector<NoiseRow>;
+
+NoiseTable draw_noise(uint64_t seed) {
+  Random random(seed);
+  NoiseTable rows(size_t{1} << noise_row_bits);
   for (NoiseRow& row : rows) {
     for (float& lane : row) lane = static_cast<float>(random.normal());
   }
   return rows;
-}();
+}
+
+// Parts that take the value's sign have rows of their own. Shared ones could cancel, and leave no budget at all.
+const NoiseTable plain_noise = draw_noise(0);
+const NoiseTable signed_noise = draw_noise(1);
 
 thread_local Arithmetic arithmetic;
 thread_local uint64_t noise_seed = 0;
 thread_local uint64_t draws = 0;
 
-const NoiseRow& noise_for(uint64_t key) {
-  return noise_rows[(key + noise_seed) * 0x9E3779B97F4A7C15 >> (64 - noise_row_bits)];
+// The hash is not linear, so that keys which share a row under one seed part under the next.
+const NoiseRow& noise_for(const NoiseTable& table, uint64_t key) {
+  return table[Random(key + noise_seed).bits() >> (64 - noise_row_bits)];
 }
 
 // Unlike a running sum, this vectorises.
@@ -79,10 +86,10 @@ Budget with_local_error(Budget partial, double local, ErrorKind kind) {
 
   // Errors are partly independent, partly equal for equal values, alike for near values, and biased to one side.
   const uint64_t bits = std::bit_cast<uint32_t>(static_cast<float>(std::abs(partial.value)));
-  const NoiseRow& independent = noise_for(Random(++draws).bits());
-  const NoiseRow& equal = noise_for(bits);
-  const NoiseRow& near = noise_for(bits >> 16);
-  const NoiseRow& bias = noise_for(~static_cast<uint64_t>(kind));
+  const NoiseRow& independent = noise_for(plain_noise, ++draws);
+  const NoiseRow& equal = noise_for(signed_noise, bits);
+  const NoiseRow& near = noise_for(signed_noise, ~(bits >> 16));
+  const NoiseRow& bias = noise_for(plain_noise, ~static_cast<uint64_t>(kind));
   const float sign = partial.value < 0 ? -1 : 1;
 
   // In units of the worst case, so that the squares neither overflow nor vanish.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "backends/reference/reference.h"
+#include "conformance/oracle/rounding.h"
 #include "conformance/tests/fixtures.h"
 #include "engine/ops/lstm.h"
 #include "engine/ops/matmul.h"
@@ -93,6 +94,17 @@ TEST(Oracle, HoldsSumsOfIntegersToTheExactResult) {
 TEST(Oracle, CallsABudgetThatProvesNothingInconclusive) {
   const Values overflowing = Values::uniform(1e19, 2e19);
   EXPECT_EQ(judge_product(8, overflowing, overflowing, in_order).status, Status::inconclusive);
+}
+
+TEST(Oracle, NoiseNeverCancelsTheBudgetOfOneRounding) {
+  reference::assume({});
+  reference::seed_noise(0);
+  double least = 1;
+  for (uint32_t i = 0; i < 1U << 24; ++i) {
+    const reference::Budget negative(-std::bit_cast<float>(0x30000000U + 17 * i));
+    least = std::min(least, with_local_error(negative, 1, reference::ErrorKind::arithmetic).tolerance);
+  }
+  EXPECT_EQ(least, 1);
 }
 
 TEST(Oracle, AcceptsResizePositionsThatComeFromTheExtents) {

@@ -12,6 +12,11 @@ CASES = {
         f"(float[1,1,3] x = {{1,3,5}}) => (float[1,1,1] y) {{ y = MaxPool<kernel_shape=[1], {SAME}>(x) }}",
         ("convention", "same.negative_padding"),
     ),
+    "index_of_a_nan": (
+        "(float[1,16,1] x = {0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,nan}) => (float[1,16,1] y, int64[1,16,1] i)"
+        "{ y, i = MaxPool<kernel_shape=[1]>(x) }",
+        ("convention", "max.nan"),
+    ),
     "power_that_overflows": ("(int32[1] a = {9}, int32[1] b = {10}) => (int32[1] y) { y = Pow(a, b) }", OPEN),
     "power_in_doubles": ("(int64[2] a = {3,3}, float[2] b = {39,1}) => (int64[2] y) { y = Pow(a, b) }", OPEN),
     "mean_of_no_losses": (

@@ -36,7 +36,7 @@ inline int64_t pooling_index(const ops::MaxPool& op, const Shape& input, int64_t
   return offset_of(index, row_major_strides(shape));
 }
 
-// The first maximum. The specification does not say which of several it is, so a tie leaves the index undefined.
+// The first maximum. The specification does not say which of several it is, so a tie or a NaN leaves it open.
 template <class T>
 std::pair<int64_t, bool> find_maximum(const T* channel, std::span<const Tap> taps) {
   int64_t best = taps[0].input;
@@ -46,7 +46,7 @@ std::pair<int64_t, bool> find_maximum(const T* channel, std::span<const Tap> tap
   const auto is_beaten = [&](const Tap& tap) {
     return tap.input == best || greater(channel[best], channel[tap.input]) == Truth::yes;
   };
-  return {best, std::all_of(taps.begin(), taps.end(), is_beaten)};
+  return {best, !is_nan(channel[best]) && std::all_of(taps.begin(), taps.end(), is_beaten)};
 }
 
 template <class T>
