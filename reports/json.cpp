@@ -60,7 +60,13 @@ void fields(Record& record, Coverage& coverage) {
 
 void fields(Record& record, Trigger& trigger) {
   record("needs", trigger.needs);
-  record("at_least", trigger.at_least);
+  // These are never summed, so they may pass the bound on counts, as a Slice's end does.
+  std::map<std::string, uint64_t> amounts(trigger.at_least.begin(), trigger.at_least.end());
+  record("at_least", amounts);
+  if (record.is_reading()) {
+    for (const auto& [name, amount] : amounts)
+      trigger.at_least[name] = static_cast<int64_t>(std::min<uint64_t>(amount, INT64_MAX));
+  }
   record("diagnosis", trigger.diagnosis);
 }
 

@@ -30,6 +30,7 @@ std::string read_all(const std::string& text) {
 TEST(Json, ReadsWhatItWrote) {
   Sample sample(has_faults);
   sample.report.possible_features["LSTM"] = {"dtype=f16"};
+  sample.report.findings.at(0).conditions.push_back({.at_least = {{"Slice.ends entry", INT64_MAX}}});
   sample.report.backends.insert(sample.report.backends.begin(), {"z comes first"});
   const std::string json = to_json(sample.report);
   EXPECT_EQ(to_json(parse_report(json, "report.json")), json);
