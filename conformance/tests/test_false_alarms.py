@@ -33,6 +33,11 @@ CASES = {
         '{ y = Resize<mode="cubic", cubic_coeff_a=-0.6>(x, "", s) }',
         ("pass", ""),
     ),
+    "float_weights_stay_unquantized": (
+        "(int32[1,2,1] x = {0,1000}) => (uint8[1,1,1] y) <float s = {1}, float[1,2,1] w = {100,0.1}>"
+        "{ d = DequantizeLinear(x, s)  c = Conv(d, w)  y = QuantizeLinear(c, s) }",
+        ("pass", ""),
+    ),
     "quantized_weights_in_full_f32": (
         "(float[1] x = {6}) => (float[1] y) <int8[1,1] w = {4}, float[1] s = {3}>"
         "{ d = DequantizeLinear(w, s)  y = MatMul(x, d) }",

@@ -20,6 +20,7 @@ ACCURACIES = {
     "full": {"session.qdq_matmulnbits_accuracy_level": "1", "session.disable_double_qdq_remover": "1"},
     "default": {},
 }
+LOSSY_OPTIMISERS = ["WeightBiasQuantization"]
 CPU_PROVIDER = "CPUExecutionProvider"
 LOG_ONLY_FATAL = 4
 BF16_CODE = 16
@@ -78,6 +79,7 @@ class OnnxRuntime:
         self._options.enable_cpu_mem_arena = False
         for key, value in choose("accuracy", accuracy, ACCURACIES).items():
             self._options.add_session_config_entry(key, value)
+        self._disabled = LOSSY_OPTIMISERS if accuracy == "full" else []
         if self._provider != CPU_PROVIDER:  # A verdict on a provider is about its own kernels.
             self._options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
 
@@ -92,7 +94,12 @@ class OnnxRuntime:
 
     def prepare(self, onnx_model: bytes, sample_inputs: list[Tensor]) -> PreparedModel:
         session = onnxruntime.InferenceSession(
-            onnx_model, self._options, [self._provider], [self._provider_options], enable_fallback=0
+            onnx_model,
+            self._options,
+            [self._provider],
+            [self._provider_options],
+            enable_fallback=0,
+            disabled_optimizers=self._disabled,
         )
         return Session(session)
 
