@@ -4,7 +4,7 @@ from math import exp, inf, nan, tanh
 
 import numpy as np
 from others import run_openvino
-from show import Bug, run_onnxruntime, run_unoptimised, show
+from show import Bug, at_opset, run_onnxruntime, run_unoptimised, show
 
 BUGS = {
     # Only with the optimiser.
@@ -42,7 +42,30 @@ BUGS = {
         [[2.73]],
         1e-12,
     ),
+    "slice-steps-dropped": Bug(
+        "(float[2] x = {1,2}) => (float[N] y) <int64[1] s = {0}, int64[1] e = {9223372036854775807}, int64[1] d = {2}>"
+        '{ n = Neg(x)  t = Slice(n, s, e, "", d)  y = Neg(t) }',
+        [1],
+    ),
+    "transpose-gemm-output-lost": Bug(
+        "(float[1,1] a = {2}, float[1,1] b = {3}, float[1] c = {5}) => (float[1,1] t)"
+        "{ t = Transpose(a)  u = Transpose(c)  y = Gemm(t, b, u) }",
+        [[2]],
+    ),
+    "relu-clip-f64": Bug(
+        "(double[1] x = {1}) => (double[1] y) <double low = {3}> { r = Relu(x)  y = Clip(r, low) }", [3]
+    ),
+    "add-layer-norm-broadcast": Bug(
+        "(float[1,2,2] a = {1,3,1,3}, float[1,2,2] b = {0,0,0,0}, float[1] s = {5}) => (float[1,2,2] y)"
+        "{ t = Add(a, b)  y = LayerNormalization(t, s) }",
+        [[[-5, 5], [-5, 5]]],
+    ),
     # In shape inference.
+    "conv-transpose-inferred-same": Bug(
+        "(float[1,1,1] x = {1}, float[1,1,2] w = {3,4}) => (int64[3] y)"
+        '{ c = ConvTranspose<auto_pad="SAME_UPPER", strides=[2], output_padding=[1]>(x, w)  y = Shape(c) }',
+        [1, 1, 2],
+    ),
     "ceil-mode-inferred-shape": Bug(
         "(float[1,1,2] x = {1,2}) => (int64[3] y)"
         "{ p = AveragePool<kernel_shape=[1], strides=[2], ceil_mode=1>(x)  y = Shape(p) }",
@@ -103,6 +126,33 @@ BUGS = {
         '{ y = AveragePool<kernel_shape=[2], strides=[3], ceil_mode=1, auto_pad="VALID">(x) }',
         [[[2]]],
     ),
+    "slice-back-to-the-largest-end": Bug(
+        "(float[2] x = {1,2}) => (float[N] y) <int64[1] s = {1}, int64[1] e = {9223372036854775807}, int64[1] d = {-1}>"
+        '{ y = Slice(x, s, e, "", d) }',
+        np.zeros(0),
+    ),
+    "pad-wrap-twice": Bug(
+        '(float[2] x = {1,2}) => (float[5] y) <int64[2] pads = {3,0}> { y = Pad<mode="wrap">(x, pads) }',
+        [2, 1, 2, 1, 2],
+    ),
+    "resize-same-size": Bug(
+        "(float[1,3] x = {1,2,3}) => (float[1,3] y) <float[4] roi = {0,0.5,1,1}, int64[2] n = {1,3}>"
+        '{ y = Resize<mode="linear", coordinate_transformation_mode="tf_crop_and_resize">(x, roi, "", n) }',
+        [[2, 2.5, 3]],
+    ),
+    "dequantize-output-dtype": Bug(  # The bits of 3.
+        at_opset(23) + "(int8[1] x = {2}, float16 s = {16896}) => (float[1] y)"
+        "{ y = DequantizeLinear<output_dtype=1>(x, s) }",
+        [6],
+    ),
+    "one-block-of-a-vector": Bug(
+        "(int8[2] x = {1,2}, float[1] s = {3}) => (float[2] y) { y = DequantizeLinear<axis=0, block_size=2>(x, s) }",
+        [3, 6],
+    ),
+    "one-hot-fraction": Bug(
+        "(float[1] i = {0.5}, float[2] v = {0,1}) => (float[1,2] y) <float depth = {2}> { y = OneHot(i, depth, v) }",
+        [[1, 0]],
+    ),
     # Special values.
     "erf-nan": Bug("(float[1] x = {nan}) => (float[1] y) { y = Erf(x) }", [nan]),
     "prelu-infinity": Bug("(float[2] x = {1,-inf}, float s = {2}) => (float[2] y) { y = PRelu(x, s) }", [1, -inf]),
@@ -127,6 +177,30 @@ BUGS = {
     ),
     "matmul-u32-depth-0": Bug(
         "(uint32[2,0] a = {}, uint32[0,2] b = {}) => (uint32[2,2] y) { y = MatMul(a, b) }", np.zeros((2, 2))
+    ),
+    "matmul-batched-depth-0": Bug(
+        "(double[4,0] a = {}, double[6,0,4] b = {}) => (double[6,4,4] y) { y = MatMul(a, b) }", np.zeros((6, 4, 4))
+    ),
+    "matmul-vector-empty-batch": Bug(
+        "(float[1] a = {3}, float[0,1,1] b = {}) => (float[0,1] y) { y = MatMul(a, b) }", np.zeros((0, 1))
+    ),
+    "lstm-no-steps": Bug(
+        "(float[0,1,1] x = {}, float[1,4,1] w = {1,1,1,1}) => (float[1,1,1] c)"
+        "{ y, h, c = LSTM<hidden_size=1>(x, w, w) }",
+        [[[0]]],
+    ),
+    "lstm-no-inputs": Bug(
+        "(float[2,4,0] x = {}, float[1,4,0] w = {}, float[1,4,1] r = {1,1,1,1}) => (float[2,1,4,1] y)"
+        "{ y = LSTM<hidden_size=1>(x, w, r) }",
+        np.zeros((2, 1, 4, 1)),
+    ),
+    "one-hot-empty": Bug(
+        "(int64[0] i = {}, float[2] v = {0,1}) => (float[0,1] y) <int64 depth = {1}> { y = OneHot(i, depth, v) }",
+        np.zeros((0, 1)),
+    ),
+    "quantize-blocked-empty": Bug(
+        "(float[1,0] x = {}, float[1,0] s = {}) => (uint8[1,0] y) { y = QuantizeLinear<block_size=1>(x, s) }",
+        np.zeros((1, 0)),
     ),
     "matmul-integer-depth-0": Bug(
         "(uint8[5,0] a = {}, uint8[0,3] b = {}) => (int32[5,3] y) { y = MatMulInteger(a, b) }", np.zeros((5, 3))
@@ -154,6 +228,20 @@ BUGS = {
     ),
     "top-k-no-rows": Bug(
         "(float[0,1] x = {}) => (float[0,1] y, int64[0,1] i) <int64[1] k = {1}> { y, i = TopK(x, k) }", np.zeros((0, 1))
+    ),
+    "instance-norm-f16-empty": Bug(
+        "(float16[1,1,0] x = {}, float16[1] s = {0}) => (float16[1,1,0] y) { y = InstanceNormalization(x, s, s) }",
+        np.zeros((1, 1, 0)),
+    ),
+    "matmul-integer-zero-points-depth-0": Bug(
+        "(int8[1,0] a = {}, int8[1,0,1] b = {}, int8[1,1,1] z = {5}) => (int32[1,1,1] y)"
+        '{ y = MatMulInteger(a, b, "", z) }',
+        [[[0]]],
+    ),
+    "qlinear-conv-no-filters": Bug(
+        "(int8[1,1,1] x = {1}, float s = {1}, int8 z = {0}, int8[0,1,1] w = {}, float[0] t = {}) => (int8[1,0,1] y)"
+        "<int8[0] none = {}> { y = QLinearConv(x, s, z, w, t, none, s, z) }",
+        np.zeros((1, 0, 1)),
     ),
     "lp-normalization-empty": Bug("(float[0] x = {}) => (float[0] y) { y = LpNormalization(x) }", np.zeros(0)),
 }

@@ -24,13 +24,17 @@ PATIENCE_SECONDS = 20
 
 
 class Bug(NamedTuple):
-    graph: str  # In ONNX's text syntax, at opset 21. A value given to an input is fed, not stored.
+    graph: str  # In ONNX's text syntax; at opset 21 unless it has a header. An input's value is fed, not stored.
     expected: ArrayLike  # The first output, worked out from the specification.
     tolerance: float = 1e-4  # Relative. With 0 the bytes must match.
 
 
+def at_opset(opset: int) -> str:
+    return f'<ir_version: 10, opset_import: ["": {opset}]> bug '
+
+
 def build(graph: str) -> tuple[onnx.ModelProto, Feeds]:
-    model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": 21]> bug {graph}')
+    model = onnx.parser.parse_model(graph if graph.startswith("<") else at_opset(21) + graph)
     inputs = {value.name for value in model.graph.input}
     feeds = {}
     for tensor in list(model.graph.initializer):
@@ -52,7 +56,7 @@ def run_onnxruntime(model: onnx.ModelProto, feeds: Feeds, optimise: bool = True)
     options.enable_cpu_mem_arena = False
     if not optimise:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds)[0]
+    return onnxruntime.InferenceSession(model.SerializeToString(), options, enable_fallback=0).run(None, feeds)[0]
 
 
 def run_unoptimised(model: onnx.ModelProto, feeds: Feeds) -> Any:
