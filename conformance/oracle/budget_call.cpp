@@ -6,6 +6,8 @@
 #include "backends/reference/kernels/arithmetic.h"
 #include "backends/reference/reference.h"
 #include "conformance/oracle/arithmetic_type.h"
+#include "conformance/oracle/fusion.h"
+#include "conformance/oracle/rounding.h"
 #include "engine/ops/standardization.h"
 
 namespace assay {
@@ -25,6 +27,14 @@ std::vector<Tensor> values_of(const std::vector<const Expected*>& inputs) {
     if (inputs[i] != nullptr) values[i] = inputs[i]->values;
   }
   return values;
+}
+
+// An f64 result of an earlier layer is rounded on its way into one that may compute in f32.
+Budget narrowed(const Budget& x) {
+  if (x.tolerance == 0) return Budget::input(x.value, DType::f64);
+  if (x.is_lost()) return x;
+  const reference::Precision& f32 = reference::precision();
+  return give_or_take(x, f32.unit * (std::abs(x.value) + x.tolerance) + f32.tiny);
 }
 
 class BudgetCall final : public reference::Call {
@@ -67,11 +77,16 @@ class BudgetCall final : public reference::Call {
 
   std::span<const Budget> read_budgets(size_t input) {
     if (!inputs.has(input)) return {};
-    if (!expected_[input]->budgets.empty()) return expected_[input]->budgets;
+    const std::vector<Budget>& inherited = expected_[input]->budgets;
+    const bool is_narrowed = inputs.dtype(input) == DType::f64 && !reference::assumed().is_f64;
+    if (!inherited.empty() && !is_narrowed) return inherited;
     std::vector<Budget>& promoted = promoted_[input];
-    if (promoted.empty()) {
-      promoted.reserve(values[input].size());
+    if (!promoted.empty()) return promoted;
+    promoted.reserve(values[input].size());
+    if (inherited.empty()) {
       for (const double value : values[input].reals()) promoted.push_back(Budget::input(value, inputs.dtype(input)));
+    } else {
+      for (const Budget& budget : inherited) promoted.push_back(narrowed(budget));
     }
     return promoted;
   }
@@ -149,16 +164,18 @@ NodeExpectation expect_node(const Node& node, const std::vector<const Expected*>
   if (node.is_empty()) return std::move(call).result();
   if (reference::is_exact(node)) {
     reference::run_exact(call);
-  } else {
-    reference::Arithmetic arithmetic{
-        .is_f64 = is_computed_in_f64(node), .exact_sums = !assumptions.feeds_other_layers, .call = &call};
-    if (assumptions.lower_precision != nullptr) lower(arithmetic, node, *assumptions.lower_precision);
-    reference::assume(arithmetic);
-    Budgets budgets(call);
-    budget_kernels()(node.op, call, budgets);
-    reference::assume({});
+    return std::move(call).result();
   }
-  return std::move(call).result();
+  reference::Arithmetic arithmetic{
+      .is_f64 = is_computed_in_f64(node), .exact_sums = !assumptions.feeds_other_layers, .call = &call};
+  if (assumptions.lower_precision != nullptr) lower(arithmetic, node, *assumptions.lower_precision);
+  reference::assume(arithmetic);
+  Budgets budgets(call);
+  budget_kernels()(node.op, call, budgets);
+  NodeExpectation expectation = std::move(call).result();
+  allow_for_fusion(node, inputs, expectation.outputs.at(0));
+  reference::assume({});
+  return expectation;
 }
 
 }  // namespace assay

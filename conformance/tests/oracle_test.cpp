@@ -6,6 +6,7 @@
 #include "backends/reference/reference.h"
 #include "conformance/oracle/rounding.h"
 #include "conformance/tests/fixtures.h"
+#include "engine/ops/elementwise.h"
 #include "engine/ops/lstm.h"
 #include "engine/ops/matmul.h"
 #include "engine/ops/resize.h"
@@ -94,6 +95,26 @@ TEST(Oracle, HoldsSumsOfIntegersToTheExactResult) {
 TEST(Oracle, CallsABudgetThatProvesNothingInconclusive) {
   const Values overflowing = Values::uniform(1e19, 2e19);
   EXPECT_EQ(judge_product(8, overflowing, overflowing, in_order).status, Status::inconclusive);
+}
+
+TEST(Oracle, AcceptsALaterAddendAsTheFirstTermOfASum) {
+  constexpr int64_t depth = 200;
+  Draft draft(1);
+  const OutputSlot a = draft.feed(draft.sample({DType::f32, {16, depth}}, Values::normal(0.01)));
+  const OutputSlot ones = draft.constant(Tensor::of_reals({DType::f32, {depth}}, std::vector<double>(depth, 1)));
+  const OutputSlot addend = draft.constant(Tensor::of_reals({DType::f32, {}}, {1000}));
+  draft.expose(draft.builder.add(ops::add, {draft.builder.add(ops::MatMul{}, {a, ones}), addend}));
+  const Judge judge(draft.finish(Operator::Listing::file));
+
+  const std::vector<double> terms = judge.judged().data[0].inputs[0].reals();
+  Tensor output({DType::f32, {16}});
+  for (int64_t i = 0; i < output.size(); ++i) {
+    output.set_real(
+        i, std::accumulate(terms.begin() + i * depth, terms.begin() + (i + 1) * depth, 1000.0F, std::plus<float>()));
+  }
+  EXPECT_EQ(verdict_text(judge.judge(0, {output})), verdict_text({}));
+  output.set_real(0, output.real(0) + 0.05);
+  EXPECT_EQ(judge.judge(0, {output}).reason, "value");
 }
 
 TEST(Oracle, NoiseNeverCancelsTheBudgetOfOneRounding) {

@@ -38,6 +38,10 @@ CASES = {
         "{ d = DequantizeLinear(x, s)  c = Conv(d, w)  y = QuantizeLinear(c, s) }",
         ("pass", ""),
     ),
+    "computed_f64_is_narrowed": (
+        "(double[1] x = {1}, float[1] t = {0}) => (float[1] y) { e = Exp(x)  y = CastLike(e, t) }",
+        ("pass", ""),
+    ),
     "quantized_weights_in_full_f32": (
         "(float[1] x = {6}) => (float[1] y) <int8[1,1] w = {4}, float[1] s = {3}>"
         "{ d = DequantizeLinear(w, s)  y = MatMul(x, d) }",
