@@ -150,7 +150,7 @@ const Schema& GroupNormalization::schema() const {
       .oldest_opset = 21,  // ONNX has withdrawn the form of opset 18, with a scale for each group.
       .inputs = {{"X", dtypes::floats}, {"scale"}, {"bias"}},
       .outputs = {{"Y"}},
-      .rules = {rules::rank, num_groups_divides, parameters_per_channel}};
+      .rules = {rules::rank, num_groups_divides, parameters_per_channel, rules::size_overflow}};
   return schema;
 }
 
