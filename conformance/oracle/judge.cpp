@@ -88,8 +88,8 @@ Verdict Judge::judge_at(const LowerPrecision* lower, size_t set, const Tensors& 
   const Tensors& inputs = case_.data[set].inputs;
   const Assumptions assumptions{.observed = outputs, .lower_precision = lower};
   Verdict first = shared.used_observation || lower != nullptr
-                            ? judge_values(expect(graph, inputs, assumptions), outputs, poison)
-                            : judge_values(shared, outputs, poison);
+                      ? judge_values(expect(graph, inputs, assumptions), outputs, poison)
+                      : judge_values(shared, outputs, poison);
   if (first.status != Status::fail) return first;
 
   // The lanes are a statistical estimate, so a failure must stand under other noise too.

@@ -114,7 +114,11 @@ Variations with_traits(const Specimen& specimen) {
 }  // namespace
 
 Shrinker::Shrinker(const Judge& failed, Verdict failure, Target& target)
-    : smallest_(Specimen::of(failed)), failure_(std::move(failure)), target_(target), effort_left_(shrinking_effort), is_conclusive_(!failed.is_vacuous()) {
+    : smallest_(Specimen::of(failed)),
+      failure_(std::move(failure)),
+      target_(target),
+      effort_left_(shrinking_effort),
+      is_conclusive_(!failed.is_vacuous()) {
   const uint64_t hash = content_hash(smallest_.to_case());
   verdicts_[hash] = failure_;
   left_behind_.insert(hash);
