@@ -1,5 +1,6 @@
 """Whole models: each layer alone, then end to end."""
 
+import numpy as np
 import onnx
 import onnx.parser
 
@@ -58,3 +59,12 @@ def test_an_invalid_model_is_refused_before_anything_is_written(assay):
     save(assay, "g (float[2] x, float[3] z) => (float[2] y) { a = Relu(x) \n y = Add(a, z) }")
     assert "m.onnx: Add 'y'" in assay("check", "m.onnx", status=2).stderr
     assert not (assay.folder / "assay-out").exists()
+
+
+def test_a_softmax_of_masked_scores_is_judged(assay):
+    save(assay, "g (float[1, 3] x) => (float[1, 3] y) { y = Softmax(x) }")
+    np.save(assay.folder / "x.npy", np.array([[np.finfo(np.float32).min, 0.5, 2]], np.float32))
+    assay("check", "m.onnx", "--input", "x.npy")
+    assert {result["status"] for result in assay.results()} == {"pass"}
+    assay.faulty("last-element-off/Softmax/output", "m.onnx", "--input", "x.npy", status=1)
+    assert statuses(assay) == {"": "fail"}

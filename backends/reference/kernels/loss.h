@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/reference/call.h"
+#include "backends/reference/kernels/rows.h"
 #include "engine/ops/loss.h"
 
 namespace assay::reference {
@@ -11,7 +11,7 @@ void take_log_softmax(T* line, int64_t count, int64_t stride) {
   T peak = nominal(line[0]);
   for (int64_t i = 0; i < count; ++i) peak = maximum(peak, nominal(line[i * stride]));
   Sum<T> sum;
-  for (int64_t i = 0; i < count; ++i) sum.add(exp(line[i * stride] - peak));
+  for (int64_t i = 0; i < count; ++i) sum.add(softmax_weight(line[i * stride], value_of(peak)));
   // As in LogSoftmax, the second rounding is for the form that subtracts the peak first.
   const T shift = peak + log(sum.total());
   for (int64_t i = 0; i < count; ++i) line[i * stride] = rounded_once(line[i * stride] - shift);

@@ -150,6 +150,14 @@ void hardmax(std::vector<T>& row, Call& call) {
   }
 }
 
+// exp(x - peak). A score that is masked with the lowest float has no weight, though the difference borders on overflow.
+template <class T>
+T softmax_weight(const T& x, double peak) {
+  const T masked(-0x1p127);
+  const bool is_masked = std::isfinite(value_of(x)) && std::abs(peak) < 0x1p100 && greater(masked, x) == Truth::yes;
+  return exp(is_masked ? masked : x - T(peak));
+}
+
 template <class T>
 void normalise(std::vector<T>& row, bool takes_log, Call& call) {
   double peak = -infinity;
@@ -159,7 +167,7 @@ void normalise(std::vector<T>& row, bool takes_log, Call& call) {
   }
   Sum<T> sum;
   for (T& x : row) {
-    const T power = exp(x - T(peak));
+    const T power = softmax_weight(x, peak);
     sum.add(power);
     if (!takes_log) x = power;
   }
