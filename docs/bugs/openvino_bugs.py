@@ -1,5 +1,6 @@
-"""Bugs in OpenVINO 2026.5.1 on the CPU, in f32. See show.py."""
+"""Bugs in OpenVINO 2026.5.1 on the CPU. See show.py."""
 
+import os
 from math import exp, tanh
 from typing import Any
 
@@ -28,6 +29,9 @@ BUGS = {
     ),
     "fmod-inexact": Bug("(float[1] a = {1e9}, float[1] b = {7}) => (float[1] y) { y = Mod<fmod=1>(a, b) }", [6]),
     "softplus-tail": Bug("(float[1] x = {-18}) => (float[1] y) { y = Softplus(x) }", [exp(-18)], 0.5),
+    "bf16-rounding": Bug(  # Three quarters of the way from 166/256 to 167/256.
+        "(float[1] x = {0.6513671875}) => (bfloat16[1] y) { y = Cast<to=16>(x) }", [167 / 256], 0
+    ),
     "space-to-batch-padding": Bug(  # For the others. run() gives OpenVINO its own SpaceToBatch in their place.
         "(float[2,1,1,1] x = {8,13}) => (float[4,1,1,1] y)"
         "<int64[8] pads = {0,0,0,0,0,0,1,0}, int64[5] parted = {2,1,1,2,1}, int64[4] batched = {4,1,1,1}>"
@@ -38,6 +42,10 @@ BUGS = {
 
 
 def run(model: onnx.ModelProto, feeds: Feeds) -> Any:
+    if model.graph.node[-1].op_type == "Cast":
+        os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"
+        # OpenVINO labels the bytes as float16.
+        return run_openvino(model, feeds).view(onnx.helper.tensor_dtype_to_np_dtype(onnx.TensorProto.BFLOAT16))
     if model.graph.node[-1].op_type != "Reshape":
         return run_openvino(model, feeds)
     x = openvino.opset13.parameter([2, 1, 1, 1], np.float32)
