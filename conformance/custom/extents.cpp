@@ -10,6 +10,8 @@ namespace assay {
 namespace {
 
 constexpr int64_t tiny_cases = 12;
+// A custom layer's repro is its first failing case, unshrunk. So case i of the first few has no extent above i + 1.
+constexpr int64_t growing_cases = 4;
 constexpr int plain_attempts = 30;
 constexpr int64_t most_elements = 4096;
 
@@ -50,6 +52,7 @@ void ExtentDrawer::bound(const std::string& typed) {
 
 Extents ExtentDrawer::draw(Draw& draw, int64_t index, int attempt) const {
   const bool is_early = index < tiny_cases;
+  const int64_t longest = index < growing_cases && attempt < plain_attempts ? index + 1 : INT64_MAX;
   Extents extents;
   Strings free;
   for (const std::string& symbol : symbols_) {
@@ -59,7 +62,7 @@ Extents ExtentDrawer::draw(Draw& draw, int64_t index, int attempt) const {
       continue;
     }
     const auto [low, high, step] = found->second;
-    const int64_t steps = (high - low) / step;
+    const int64_t steps = std::min((high - low) / step, longest - 1);
     extents[symbol] =
         low + step * draw.between(0, is_early && attempt < plain_attempts ? std::min<int64_t>(steps, 2) : steps);
   }
@@ -67,7 +70,7 @@ Extents ExtentDrawer::draw(Draw& draw, int64_t index, int attempt) const {
   const auto size = is_early ? SizeClass::tiny : static_cast<SizeClass>(draw.weighted({55, 37, 8}));
   Ints drawn = draw_extents(draw, size, free.size(), most_elements);
   if (attempt >= plain_attempts || (!is_early && draw.percent(35))) round_some(draw, drawn);
-  for (size_t i = 0; i < free.size(); ++i) extents[free[i]] = drawn[i];
+  for (size_t i = 0; i < free.size(); ++i) extents[free[i]] = std::min(drawn[i], longest);
   return extents;
 }
 

@@ -52,6 +52,14 @@ def test_the_examples_pass_on_the_device_and_under_oclgrind(assay):
     assert {result["status"] for result in assay.results()} == {"pass"}
 
 
+def test_a_kernel_that_is_always_wrong_gets_a_repro_of_one_element(assay):
+    edit(assay.folder / "examples.xml", '"ExampleSwish"', '"Mine"')
+    save_model(assay.folder / "exp.onnx", [helper.make_node("Exp", ["x"], ["y"])], ["N", "C", "H", "W"])
+    check(assay, "Mine", "--reference", "exp.onnx", status=1)
+    repro = assay.folder / "assay-out" / findings(assay)["opencl", "value"]["repro"]
+    assert numpy_helper.to_array(onnx.load_tensor(repro / "test_data_set_0/input_0.pb")).size == 1
+
+
 def test_other_backends_run_the_examples_expanded(assay):
     assay("check", "--op", "ExampleNorm", "--cases", 3, "--backend", "reference", "--backend", "opencl")
     layers = [result for result in assay.results() if result["suite"] == "layer"]
