@@ -68,6 +68,17 @@ inline double give_or_take(double x, double /*radius*/) { return x; }
 // The value without its error, for a shift that cancels whatever it is.
 inline double nominal(double x) { return x; }
 
+// ONNX's text gives some defaults as decimals that f32 cannot hold, and a backend may take either number.
+template <class T>
+T attribute(float value, double decimal_default) {
+  const bool is_default = value == static_cast<float>(decimal_default);
+  return is_default ? give_or_take(T(value), abs(decimal_default - value)) : T(value);
+}
+template <class T>
+T epsilon_attribute(float value) {
+  return attribute<T>(value, 1e-5);
+}
+
 // A result that the specification does not define.
 template <class T>
 T undefined();

@@ -6,6 +6,9 @@
 namespace assay {
 namespace {
 
+// An error of a few last bits comes and goes with any change of the inputs, and a shorter type loses thousands.
+constexpr double least_budgets_lost = 8;
+
 double with_bits(double value, int bits) {
   if (!std::isfinite(value)) return value;
   int exponent = 0;
@@ -77,6 +80,7 @@ std::optional<std::string> precision_note(shrink::Shrinker& shrinker, const Judg
       return note(*lower, "the outputs have at most");
     }
   }
+  if (failed.verdict.budget_used < least_budgets_lost) return std::nullopt;
   for (const LowerPrecision& lower : lower_precisions) {
     if (fits(lower) && passes_with_short_inputs(shrinker, lower.bits)) return note(lower, "it passes on inputs with");
   }

@@ -4,6 +4,7 @@ import re
 
 import onnx
 import onnx.parser
+import pytest
 
 LAYERS = ["--suite", "layer", "--dtype", "f32"]
 
@@ -101,6 +102,35 @@ def test_f16_is_named_and_can_be_declared(assay):
     assert "add precision=f16" in assay("check", "m.onnx", "--backend", "python:half.py", status=1).stdout
     assay("check", "m.onnx", "--backend", "python:half.py,precision=f16")
     assert [result["status"] for result in assay.results()] == ["pass"]
+
+
+SLOPED_BACKEND = """
+import types, numpy
+
+def prepare(model, device):
+    return types.SimpleNamespace(run=lambda inputs: [slope(inputs[0].astype(float)).astype(inputs[0].dtype)])
+
+def slope(x):
+    return numpy.where(x < 0, x * {alpha}, x)
+"""
+
+
+def check_default_slope(assay, alpha, dtype, status):
+    (assay.folder / "sloped.py").write_text(SLOPED_BACKEND.format(alpha=alpha))
+    graph = f"g ({dtype}[999] x) => ({dtype}[999] y) {{ y = LeakyRelu(x) }}"
+    onnx.save(onnx.parser.parse_model('<ir_version: 8, opset_import: ["" : 17]>' + graph), assay.folder / "m.onnx")
+    return assay("check", "m.onnx", "--backend", "python:sloped.py", status=status).stdout
+
+
+@pytest.mark.parametrize("dtype", ["float", "double"])
+@pytest.mark.parametrize("alpha", ["0.01", "float(numpy.float32(0.01))"])
+def test_a_default_may_be_the_decimal_or_its_f32(assay, alpha, dtype):
+    check_default_slope(assay, alpha, dtype, status=0)
+
+
+@pytest.mark.parametrize("alpha", ["0.0100000004", "0.0100000006", "0.0099999992"])
+def test_an_error_in_the_last_bits_is_found_and_not_called_a_lower_precision(assay, alpha):
+    assert "add precision" not in check_default_slope(assay, alpha, "float", status=1)
 
 
 def test_a_declared_precision_excuses_no_other_fault(assay):

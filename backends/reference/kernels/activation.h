@@ -29,9 +29,9 @@ T activate(const ops::Activation& activation, const T& x) {
     case Kind::tanh: return tanh(x);
     case Kind::relu: return relu(x);
     case Kind::affine: return alpha * x + beta;
-    case Kind::leaky_relu: return leaky_relu(x, alpha);
+    case Kind::leaky_relu: return leaky_relu(x, attribute<T>(activation.alpha, 0.01));
     case Kind::scaled_tanh: return alpha * tanh(beta * x);
-    case Kind::hard_sigmoid: return clamped(alpha * x + beta, 0, 1);
+    case Kind::hard_sigmoid: return clamped(attribute<T>(activation.alpha, 0.2) * x + beta, 0, 1);
     case Kind::elu: return greater(x, T{}) == Truth::yes ? x : relu(x) + alpha * (exp(-relu(-x)) - T(1.0));
     case Kind::softsign: return x / (T(1.0) + abs(x));
     case Kind::softplus: return softplus(x);

@@ -19,7 +19,7 @@ void batch_normalization(const ops::BatchNormalization& op, Call& call, Numbers<
   std::vector<T> factor(scale.size());
   std::vector<T> shift(scale.size());
   for (size_t c = 0; c < scale.size(); ++c) {
-    factor[c] = stored(scale[c] / sqrt(variance[c] + T(op.epsilon)), dtype);
+    factor[c] = stored(scale[c] / sqrt(variance[c] + epsilon_attribute<T>(op.epsilon)), dtype);
     shift[c] = stored(bias[c] - mean[c] * factor[c], dtype);
   }
 

@@ -33,7 +33,7 @@ Statistics<T> statistics_of(const T* first, const Ints& offsets, float epsilon) 
     squares.add(distance, x - running);
   }
   const int64_t terms = std::ssize(offsets);
-  return {sum.mean(terms), T(1.0) / sqrt(squares.mean(terms) + T(epsilon))};
+  return {sum.mean(terms), T(1.0) / sqrt(squares.mean(terms) + epsilon_attribute<T>(epsilon))};
 }
 
 // The offsets, by these strides, of every index of `shape`.
@@ -104,7 +104,7 @@ void rms_normalization(const ops::RMSNormalization& op, Call& call, Numbers<T>& 
   for (int64_t first = 0; first < std::ssize(x); first += length) {
     Sum<T> squares;
     for (const T& value : x.subspan(first, length)) squares.add(value, value);
-    const T root = sqrt(squares.mean(length) + T(op.epsilon));
+    const T root = sqrt(squares.mean(length) + epsilon_attribute<T>(op.epsilon));
     for (int64_t i = first; i < first + length; ++i) {
       y[i] = stored(x[i] / root, call.inputs.dtype(0)) * scale[scale_offsets[i]];
     }
@@ -118,7 +118,7 @@ void lrn(const ops::LRN& op, Call& call, Numbers<T>& numbers) {
   const Shape& shape = call.inputs.shape(0);
   const int64_t channels = shape[op.axis];
   const int64_t stride = extent_between(shape, op.axis + 1, shape.size());
-  const T factor = T(op.alpha) / T(static_cast<double>(op.size));
+  const T factor = attribute<T>(op.alpha, 1e-4) / T(static_cast<double>(op.size));
 
   std::vector<T> y(x.size());
   for (int64_t i = 0; i < std::ssize(x); ++i) {

@@ -53,8 +53,11 @@ T composite_activation(const ops::Unary& op, const T& x, DType dtype) {
   const T alpha(op.alpha);
   switch (op.function) {
     // As gamma * (alpha * exp(x) - alpha), whose first product is rounded before anything cancels.
-    case Function::selu:
-      return T(op.beta) * (greater(x, T{}) == Truth::yes ? x : relu(x) + (alpha * exp(-relu(-x)) - alpha));
+    case Function::selu: {
+      const T scale = attribute<T>(op.alpha, 1.6732);  // These two are the defaults before opset 6.
+      const T gamma = attribute<T>(op.beta, 1.0507);
+      return gamma * (greater(x, T{}) == Truth::yes ? x : relu(x) + (scale * exp(-relu(-x)) - scale));
+    }
     case Function::celu: return greater(x, T{}) == Truth::yes ? x : relu(x) + alpha * (exp(-relu(-x) / alpha) - T(1.0));
     case Function::hard_swish: return hard_swish(x, dtype);
     case Function::mish: return x * stored(tanh(stored(softplus(x), dtype)), dtype);
