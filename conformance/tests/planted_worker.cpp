@@ -91,7 +91,7 @@ const std::map<std::string_view, Fault> faults{
     {"overrun", {"SpaceToBatchNd", write_past_the_end}},
     {"clobber", {"Relu", clobber_input}},
     {"throw", {"Relu", [](const Launch&) { throw DeviceError("the device is out of resources"); }}},
-    {"crash", {"Relu", [](const Launch&) { std::raise(SIGSEGV); }}},
+    {"crash", {"Relu", [](const Launch&) { std::signal(SIGSEGV, SIG_DFL), std::raise(SIGSEGV); }}},
     {"hang", {"Relu", [](const Launch&) { pause(); }}},
 };
 

@@ -17,6 +17,11 @@ using Tensors = std::vector<Tensor>;
 
 constexpr int reply_descriptor = 4;  // serve() moves standard input and output to the first free ones.
 
+void crash() {
+  std::signal(SIGSEGV, SIG_DFL);  // A sanitizer's handler would turn the signal into an exit status.
+  std::raise(SIGSEGV);
+}
+
 void hang() {
   for (;;) pause();
 }
@@ -33,8 +38,8 @@ int64_t start_hung_child() {
 
 void misbehave(std::string_view how) {
   static const std::map<std::string_view, void (*)()> faults{
-      {"crash", [] { std::printf("last words \xff"), std::raise(SIGSEGV); }},
-      {"crash-leaving-a-child", [] { start_hung_child(), std::raise(SIGSEGV); }},
+      {"crash", [] { std::printf("last words \xff"), crash(); }},
+      {"crash-leaving-a-child", [] { start_hung_child(), crash(); }},
       {"exit", [] { std::exit(3); }},
       {"hang", [] { std::puts("stuck here"), hang(); }},
       {"print", [] { std::puts(std::string(1 << 20, 'x').c_str()); }},
@@ -55,7 +60,7 @@ class UnrulyModel : public PreparedModel {
  public:
   explicit UnrulyModel(std::string_view word) : word_(word) {}
   ~UnrulyModel() override {
-    if (word_ == "crash-in-release") std::raise(SIGSEGV);
+    if (word_ == "crash-in-release") crash();
   }
 
   Tensors run(std::span<const Tensor> inputs, std::byte poison) override {

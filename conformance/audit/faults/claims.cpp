@@ -16,6 +16,7 @@ namespace {
 [[noreturn]] void die(int signal) {
   const rlimit no_core_file{};
   setrlimit(RLIMIT_CORE, &no_core_file);
+  std::signal(signal, SIG_DFL);  // A sanitizer's handler would turn the signal into an exit status.
   std::raise(signal);
   std::abort();
 }
