@@ -10,7 +10,8 @@ namespace assay {
 namespace {
 
 constexpr int64_t tiny_cases = 12;
-// A custom layer's repro is its first failing case, unshrunk. So case i of the first few has no extent above i + 1.
+// A custom layer's repro is its first failing case, unshrunk. So case i of the first few takes one of a dimension's
+// i + 1 lowest extents.
 constexpr int64_t growing_cases = 4;
 constexpr int plain_attempts = 30;
 constexpr int64_t most_elements = 4096;
