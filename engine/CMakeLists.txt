@@ -9,9 +9,6 @@ assay_optimise(tensor/tensor.cpp tensor/half.cpp tensor/permutation.cpp)
 
 if(ASSAY_TESTS)
   find_package(rapidcheck REQUIRED)
-  find_package(benchmark REQUIRED)
-  # The engine holds no arithmetic, so its tests and benchmarks borrow the reference backend.
+  # The engine holds no arithmetic, so its tests borrow the reference backend.
   assay_tests(engine_tests assay_engine assay_reference rapidcheck)
-  add_executable(engine_benchmarks EXCLUDE_FROM_ALL benchmarks/compile_benchmark.cpp)
-  target_link_libraries(engine_benchmarks PRIVATE assay_engine assay_reference benchmark::benchmark_main)
 endif()

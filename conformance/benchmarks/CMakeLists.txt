@@ -6,6 +6,9 @@ target_link_libraries(assay-benchmark PRIVATE assay_conformance benchmark::bench
 add_executable(assay-throughput EXCLUDE_FROM_ALL throughput.cpp)
 target_link_libraries(assay-throughput PRIVATE assay_conformance)
 
+add_executable(engine_benchmarks EXCLUDE_FROM_ALL compile_time.cpp)
+target_link_libraries(engine_benchmarks PRIVATE assay_engine assay_reference benchmark::benchmark_main)
+
 find_package(CLBlast QUIET)
 if(TARGET assay_opencl AND CLBlast_FOUND)
   find_package(OpenCL REQUIRED)
