@@ -55,6 +55,12 @@ BUGS = {
     "relu-clip-f64": Bug(
         "(double[1] x = {1}) => (double[1] y) <double low = {3}> { r = Relu(x)  y = Clip(r, low) }", [3]
     ),
+    "f16-cast-to-f16": Bug(
+        "(float[1] x = {1}) => (float[1] y)"
+        "{ h = Cast<to=10>(x)  a = Softsign(h)  b = CastLike(a, h)  c = Softsign(b)  y = Cast<to=1>(c) }",
+        [1 / 3],
+        1e-3,
+    ),
     "add-layer-norm-broadcast": Bug(
         "(float[1,2,2] a = {1,3,1,3}, float[1,2,2] b = {0,0,0,0}, float[1] s = {5}) => (float[1,2,2] y)"
         "{ t = Add(a, b)  y = LayerNormalization(t, s) }",
