@@ -5,7 +5,6 @@ find_package(ONNX REQUIRED)
 assay_library(assay_engine)
 target_link_libraries(assay_engine PUBLIC fmt::fmt PRIVATE onnx_proto)
 target_compile_definitions(assay_engine PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
-assay_optimise(tensor/tensor.cpp tensor/half.cpp tensor/permutation.cpp)
 
 if(ASSAY_TESTS)
   find_package(rapidcheck REQUIRED)

@@ -64,6 +64,8 @@ class Backend {
   virtual std::vector<std::shared_ptr<TensorFactory>> factories() const { return {host_memory()}; }
   // Waits for the kernels that have been started.
   virtual void finish() {}
+  // Whether its device is simulated, and so far slower than any real one.
+  virtual bool is_simulator() const { return false; }
 };
 
 using Backends = std::vector<std::shared_ptr<Backend>>;

@@ -10,7 +10,7 @@ Schema transfer(std::string_view name) {
   return {.name = name,
           .rule_prefix = "transfer",
           .domain = internal_domain,
-          .inputs = {{"source", dtypes::all}},
+          .inputs = {{"source", dtypes::any}},
           .outputs = {{"target"}}};
 }
 
@@ -40,6 +40,25 @@ const Schema& WidenLengths::schema() const {
 
 void WidenLengths::check_values(const Operands& inputs) const { require_lengths_within(inputs.value(0), steps); }
 
+const Schema& CheckedInput::schema() const {
+  static const Schema schema{.name = "CheckedInput",
+                             .rule_prefix = "checked_input",
+                             .domain = internal_domain,
+                             .inputs = {Port{"input", dtypes::all}.checked()},
+                             .outputs = {{"output"}}};
+  return schema;
+}
+
+void CheckedInput::check_values(const Operands& inputs) const {
+  const Operands& known = layer->inputs;
+  std::vector<std::optional<Operand>> operands(known.size());
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (known.has(i)) operands[i] = known.is_constant(i) ? Operand::of(known.value(i)) : Operand{known.type(i)};
+  }
+  operands[input] = Operand::of(inputs.value(0));
+  layer->op.check_values(Operands(std::move(operands), known.output_count()), layer->label);
+}
+
 const Schema& ReleasedConstant::schema() const {
   static const Schema schema{
       .name = "ReleasedConstant", .rule_prefix = "constant", .domain = internal_domain, .outputs = {{"output"}}};
@@ -48,7 +67,7 @@ const Schema& ReleasedConstant::schema() const {
 
 bool needs_backend(const Operator& op) {
   return !(op.is<Input>() || op.is<Output>() || op.is<Constant>() || op.is<Transfer>() || op.is<WidenLengths>() ||
-           op.is<ReleasedConstant>());
+           op.is<CheckedInput>() || op.is<ReleasedConstant>());
 }
 
 }  // namespace assay::ops

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "engine/backend/memory.h"
-#include "engine/op/operator.h"
+#include "engine/op/node.h"
 
 // Layers that compilation makes and that no backend ever sees.
 namespace assay::ops {
@@ -28,6 +28,16 @@ struct WidenLengths {
 
   const Schema& schema() const;
   TensorTypes infer(const Operands& inputs) const { return {{DType::i64, inputs.shape(0)}}; }
+  void check_values(const Operands& inputs) const;
+};
+
+// Hands on an input of a layer that has been expanded, once its values have passed that layer's rules.
+struct CheckedInput {
+  std::shared_ptr<const Node> layer;
+  size_t input = 0;
+
+  const Schema& schema() const;
+  TensorTypes infer(const Operands& inputs) const { return {inputs.type(0)}; }
   void check_values(const Operands& inputs) const;
 };
 

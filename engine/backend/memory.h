@@ -8,7 +8,7 @@
 
 namespace assay {
 
-// Every buffer starts at a multiple of this, and so must a slice. It is the largest that OpenCL devices ask for.
+// Every buffer starts at a multiple of this. So must a slice, unless its factory asks for more.
 inline constexpr size_t buffer_alignment = 512;
 
 // Bytes that a backend's kernels can use. It may be empty.
@@ -42,6 +42,7 @@ class TensorFactory {
     bool mappable = true;  // The host can read and write its buffers.
     uint32_t exports = no_memory_kind;
     uint32_t imports = no_memory_kind;
+    size_t slice_alignment = buffer_alignment;  // In bytes.
   };
 
   virtual ~TensorFactory() = default;

@@ -1,6 +1,7 @@
 #include "engine/base/file.h"
 
 #include <cerrno>
+#include <cstdio>
 #include <fstream>
 #include <system_error>
 
@@ -24,17 +25,26 @@ std::string read_file(const std::filesystem::path& path) {
 }
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
-  const std::filesystem::path partial = path.string() + ".partial";
-  std::ofstream file(partial, std::ios::binary);
-  file << bytes;
-  file.close();
-  if (!file) {
-    const int cause = errno;
-    std::error_code ignored;
-    std::filesystem::remove(partial, ignored);
-    throw std::system_error(cause, std::generic_category(), "cannot write " + path.string());
+  // The name is a new one, so that no file which happens to be there is lost.
+  std::string partial;
+  std::FILE* file = nullptr;
+  for (int number = 0; number == 0 || (file == nullptr && errno == EEXIST); ++number) {
+    partial = text("{}.partial{}", path.string(), number);
+    file = std::fopen(partial.c_str(), "wbxe");
   }
-  std::filesystem::rename(partial, path);
+  if (file == nullptr) throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+  const bool is_written = bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file) == 1;
+  std::error_code error(is_written ? 0 : errno, std::generic_category());
+  if (std::fclose(file) != 0 && !error) error.assign(errno, std::generic_category());
+
+  std::error_code ignored;
+  if (const auto old = std::filesystem::status(path, ignored); std::filesystem::is_regular_file(old)) {
+    std::filesystem::permissions(partial, old.permissions(), ignored);
+  }
+  if (!error) std::filesystem::rename(partial, path, error);
+  if (!error) return;
+  std::filesystem::remove(partial, ignored);
+  throw std::system_error(error, "cannot write " + path.string());
 }
 
 }  // namespace assay

@@ -2,6 +2,7 @@
 
 #include "engine/graph/inference.h"
 #include "engine/ops/boundary.h"
+#include "engine/ops/control_flow.h"
 
 namespace assay {
 
@@ -16,7 +17,7 @@ OutputSlot GraphBuilder::input(std::string name, DeclaredType type) {
   return slot;
 }
 
-OutputSlot GraphBuilder::constant(Tensor value, std::string name) {
+OutputSlot GraphBuilder::add_constant(Tensor value, std::string name) {
   const OutputSlot slot = add(ops::Constant::initializer(std::move(value)), {}, name);
   graph_.tensor(slot).name = std::move(name);
   return slot;
@@ -24,17 +25,6 @@ OutputSlot GraphBuilder::constant(Tensor value, std::string name) {
 
 LayerId GraphBuilder::output(std::string name, OutputSlot source) {
   return add_layer(ops::Output{}, {source}, 0, std::move(name));
-}
-
-OutputSlot GraphBuilder::add(Operator op, const Slots& inputs, std::string name) {
-  return {add_layer(std::move(op), inputs, 0, std::move(name)), 0};
-}
-
-GraphBuilder::Slots GraphBuilder::add_multi(Operator op, const Slots& inputs, size_t output_count, std::string name) {
-  const LayerId id = add_layer(std::move(op), inputs, output_count, std::move(name));
-  Slots outputs;
-  for (size_t i = 0; i < graph_.layer(id).output_count(); ++i) outputs.push_back({id, i});
-  return outputs;
 }
 
 LayerId GraphBuilder::add_layer(Operator op, const Slots& inputs, size_t output_count, std::string name) {
@@ -55,10 +45,11 @@ LayerId GraphBuilder::add_layer(Operator op, const Slots& inputs, size_t output_
 }
 
 bool GraphBuilder::can_infer(const Layer& layer) const {
+  if (const auto* flow = layer.op.as<ops::ControlFlow>(); flow != nullptr && !flow->trace) return false;
   for (size_t i = 0; i < layer.sources().size(); ++i) {
     if (!layer.source(i)) continue;
     const TensorInfo& info = graph_.tensor(layer.source(i));
-    if (!info.type || (layer.op.schema().input(i).is_static && !info.value)) return false;
+    if (!info.type || (layer.op.schema().input(i).is_needed_to_infer() && !info.value)) return false;
   }
   return true;
 }

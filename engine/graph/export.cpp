@@ -7,10 +7,18 @@
 #include "engine/graph/order.h"
 #include "engine/model/functions.h"
 #include "engine/ops/boundary.h"
+#include "engine/ops/control_flow.h"
 #include "engine/ops/custom.h"
 
 namespace assay {
 namespace {
+
+// Subgraphs are written as they were read. From the canonical opset on, a later one can hold them too.
+int64_t subgraph_opset(const ops::ControlFlow& op) {
+  if (!op.body.model) throw InvalidGraph(op.schema().rule_name(rules::attribute.id), "a subgraph is missing");
+  const auto found = op.body.model->opsets.find(onnx_domain);
+  return found == op.body.model->opsets.end() ? canonical_opset : found->second;
+}
 
 class Exporter {
  public:
@@ -74,10 +82,20 @@ class Exporter {
       while (!names->empty() && names->back().empty()) names->pop_back();
     }
     if (const auto* custom = layer.op.as<ops::Custom>()) describe_custom(*custom, node);
-    rewrite_for_opset(graph_, layer, opset_, node, [&](const Ints& list) {
+    if (const auto* flow = layer.op.as<ops::ControlFlow>()) describe_subgraphs(*flow, layer.label());
+    const auto add_list = [&](const Ints& list) {
       return model_.initializers.emplace_back(Model::Initializer{take_name(""), Tensor::list(list)}).name;
-    });
+    };
+    rewrite_for_opset(graph_, layer, opset_, {node.attributes, node.inputs, add_list});
     model_.nodes.push_back(std::move(node));
+  }
+
+  void describe_subgraphs(const ops::ControlFlow& op, const std::string& label) {
+    const int64_t own = subgraph_opset(op);
+    if (own != opset_ && (own < canonical_opset || own > opset_)) {
+      throw Unsupported(Why::op, text("the subgraphs of {} cannot be rewritten at opset {}", label, opset_));
+    }
+    model_.opsets.insert(op.body.model->opsets.begin(), op.body.model->opsets.end());
   }
 
   void describe_custom(const ops::Custom& op, Model::Node& node) {
@@ -117,6 +135,9 @@ OpsetNeed greatest_need(const Graph& graph) {
   OpsetNeed greatest;
   for (const LayerId id : graph.layers()) {
     OpsetNeed need = opset_need(graph, graph.layer(id));
+    if (const auto* flow = graph.layer(id).op.as<ops::ControlFlow>()) {
+      need = {subgraph_opset(*flow), text("the subgraph of {}", flow->schema().name)};
+    }
     if (need.opset > greatest.opset) greatest = std::move(need);
   }
   return greatest;

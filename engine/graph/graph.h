@@ -13,25 +13,12 @@
 
 namespace assay {
 
-// Unique within a graph and its copies, and never reused.
-using LayerId = uint32_t;
-inline constexpr LayerId no_layer = UINT32_MAX;
-
 // A slot is its layer and its index, and nothing else.
 struct InputSlot {
   LayerId layer = no_layer;
   size_t index = 0;
 
   auto operator<=>(const InputSlot&) const = default;
-};
-
-// The default value stands for no slot: an absent input.
-struct OutputSlot {
-  LayerId layer = no_layer;
-  size_t index = 0;
-
-  explicit operator bool() const { return layer != no_layer; }
-  auto operator<=>(const OutputSlot&) const = default;
 };
 
 // What is known of the tensor on an output slot.
@@ -48,6 +35,7 @@ class Layer {
   std::string name;
   LayerId origin;                 // The user's layer that it stands for; passes hand this on.
   std::optional<size_t> backend;  // An index into the session's backends.
+  std::optional<int64_t> opset;   // The one that it was read at, if it comes from a file.
 
   LayerId id() const { return id_; }
   // For messages: "Conv 'stem'", or "Conv #3" if it has no name.

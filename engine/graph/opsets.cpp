@@ -3,202 +3,204 @@
 #include <algorithm>
 
 #include "engine/ops/boundary.h"
-#include "engine/ops/join.h"
-#include "engine/ops/pad.h"
-#include "engine/ops/pool.h"
 
 namespace assay {
 namespace {
 
-// In the tables, `ops` is a list of names with a blank on either side of each.
-bool lists(std::string_view ops, std::string_view name) { return ops.find(text(" {} ", name)) != ops.npos; }
-
-// They take their axes as an attribute before opset 18.
-constexpr std::string_view late_reductions =
-    " ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSumSquare ";
-
-struct NewAttribute {
-  int64_t opset;
-  std::string_view ops;
-  std::string_view name;
-  std::string_view value;  // If given, only this value is new.
-};
-
-constexpr NewAttribute new_attributes[] = {
-    {14, " BatchNormalization ", "training_mode"},
-    {14, " GRU LSTM RNN ", "layout"},
-    {14, " Reshape ", "allowzero"},
-    {15, " Shape ", "start"},
-    {15, " Shape ", "end"},
-    {16, " ScatterElements ScatterND ", "reduction"},
-    {18, " ScatterElements ScatterND ", "reduction", "max"},
-    {18, " ScatterElements ScatterND ", "reduction", "min"},
-    {18, " LpPool ", "ceil_mode"},
-    {18, " LpPool ", "dilations"},
-    {18, " Resize ", "antialias"},
-    {18, " Resize ", "axes"},
-    {18, " Resize ", "keep_aspect_ratio_policy"},
-    {18, late_reductions, "noop_with_empty_axes"},
-    {19, " AveragePool ", "dilations"},
-    {19, " Cast CastLike QuantizeLinear ", "saturate"},
-    {19, " Pad ", "mode", "wrap"},
-    {19, " Resize ", "coordinate_transformation_mode", "half_pixel_symmetric"},
-    {21, " DequantizeLinear QuantizeLinear ", "block_size"},
-    {21, " QuantizeLinear ", "output_dtype"},
-    {23, " DequantizeLinear ", "output_dtype"},
-    {23, " QuantizeLinear ", "precision"},
-    {24, " Cast CastLike ", "round_mode"},
-};
-
-constexpr size_t any_port = SIZE_MAX;
-constexpr DTypeSet bf16{DType::bf16};
-constexpr DTypeSet halves{DType::f16, DType::bf16};
-
-struct NewTypes {
-  int64_t opset;
-  std::string_view ops;
-  DTypeSet dtypes;
-  size_t input = any_port;  // Outputs count among "any".
-};
-
-constexpr NewTypes new_types[] = {
-    {14, " Add Div Mul Sub ", {DType::i8, DType::i16, DType::u8, DType::u16}},
-    {14, " BatchNormalization ", bf16},
-    {14, " CumSum ", halves},
-    {14, " Relu ", dtypes::signed_integers},
-    {15, " Pow ", bf16, 1},
-    {16, " GreaterOrEqual LeakyRelu LessOrEqual PRelu Where ", bf16},
-    {19, " DequantizeLinear QuantizeLinear ", halves},
-    {19, " QuantizeLinear ", {DType::i32}, 1},
-    {20, " ConstantOfShape ", bf16},
-    {20, " IsInf ", halves},
-    {20, " ReduceMax ReduceMin ", {DType::boolean}},
-    {21, " DequantizeLinear QuantizeLinear ", {DType::i16, DType::u16}},
-    {21, " GroupNormalization ", dtypes::all},  // Its form of opset 18 was withdrawn.
-    {21, " QLinearMatMul ", halves},
-    {22, " Dropout ", bf16, 1},
-    {22,
-     " Acos Acosh Asin Asinh Atan Atanh AveragePool Conv ConvTranspose Cos Cosh Elu EyeLike GRU GlobalAveragePool "
-     "GlobalLpPool GlobalMaxPool HardSigmoid HardSwish InstanceNormalization LSTM LpNormalization LpPool MaxPool Mish "
-     "NegativeLogLikelihoodLoss RNN Round Selu Sin Sinh Softplus Softsign Tan ThresholdedRelu ",
-     bf16},
-    {24, " TopK ", bf16},
-    {27, " Range ", halves},
-};
-
-// Operators that are read at any opset, since old forms are rewritten with one and exporters wrote the other early.
-constexpr std::pair<int64_t, std::string_view> early_operators[] = {{15, "CastLike"}, {17, "LayerNormalization"}};
-
-// Operators whose float inputs had to be of one type before that opset.
-constexpr std::pair<int64_t, std::string_view> mixed_types[] = {{15, "BatchNormalization"}, {23, "QuantizeLinear"}};
-
-// The value of an input, if the model itself holds it.
-std::optional<Tensor> constant_input(const Graph& graph, const Layer& layer, size_t input) {
-  const auto* constant = layer.source(input) ? graph.layer(layer.source(input).layer).op.as<ops::Constant>() : nullptr;
-  return constant != nullptr ? std::optional(constant->tensor()) : std::nullopt;
+bool is_inferred(const Graph& graph, const Layer& layer) {
+  return layer.output_count() > 0 && graph.tensor({layer.id(), 0}).type;
 }
 
-std::vector<DType> known_dtypes(const Graph& graph, const Layer& layer, size_t input) {
-  std::vector<OutputSlot> slots = input == any_port ? layer.sources() : std::vector{layer.source(input)};
-  for (size_t i = 0; input == any_port && i < layer.output_count(); ++i) slots.push_back({layer.id(), i});
-  std::vector<DType> dtypes;
-  for (const OutputSlot slot : slots) {
-    if (slot && graph.tensor(slot).type) dtypes.push_back(graph.type(slot).dtype);
+KnownLayer with_known_inputs(const Graph& graph, const Layer& layer) {
+  KnownLayer known{layer.op};
+  for (const OutputSlot source : layer.sources()) {
+    std::optional<KnownLayer::Input>& input = known.inputs.emplace_back();
+    if (!source) continue;
+    input = KnownLayer::Input{};
+    if (const std::optional<TensorType>& type = graph.tensor(source).type) input->dtype = type->dtype;
+    if (const auto* constant = graph.layer(source.layer).op.as<ops::Constant>()) input->constant = constant->tensor();
   }
+  return known;
+}
+
+KnownLayer known_layer(const Graph& graph, const Layer& layer) {
+  KnownLayer known = with_known_inputs(graph, layer);
+  if (!is_inferred(graph, layer)) return known;
+  known.operands = graph.operands(layer.id());
+  for (size_t i = 0; i < layer.output_count(); ++i) known.outputs.push_back(graph.type({layer.id(), i}));
+  return known;
+}
+
+// Of that input, or of every input and output.
+std::vector<DType> known_dtypes(const KnownLayer& layer, std::optional<size_t> input = std::nullopt) {
+  std::vector<DType> dtypes;
+  for (size_t i = 0; i < layer.inputs.size(); ++i) {
+    if (const std::optional<DType> dtype = layer.dtype(i); dtype && input.value_or(i) == i) dtypes.push_back(*dtype);
+  }
+  for (size_t i = 0; !input && i < layer.outputs.size(); ++i) dtypes.push_back(layer.outputs[i].dtype);
   return dtypes;
 }
 
-// Before opset 22, ceil_mode adds a window even if it starts in the padding behind the input.
-template <class Pool>
-bool drops_a_window(const Graph& graph, const Layer& layer) {
-  const auto* pool = layer.op.as<Pool>();
-  if (pool == nullptr || !pool->ceil_mode || !graph.tensor({layer.id(), 0}).type) return false;
-  return pool->window.auto_pad == ops::Window::AutoPad::not_set &&
-         std::ranges::any_of(pool->axes(graph.operands(layer.id())), [](const ops::WindowAxis& axis) {
-           return (axis.output - 1) * axis.stride + axis.span() < axis.before + axis.input + axis.after;
-         });
-}
+// Says how a layer uses a change, in words that follow the operator's name, as in " with mode=wrap".
+// Nothing if the opsets before the change can express the layer too.
+struct UseOfChange {
+  using Words = std::optional<std::string>;
+  const KnownLayer& layer;
 
-// `detail` follows the operator's name, as in " with mode=wrap".
-using Raise = std::function<void(int64_t opset, const std::string& detail)>;
+  Words operator()(const history::Introduced& /*change*/) const { return ""; }
+  Words operator()(const history::NewForm& change) const { return change.describe(layer); }
 
-void raise_for_attributes(const Operator& op, const Raise& raise) {
-  for (const auto& [attribute, value] : op.attributes()) {
-    for (const NewAttribute& row : new_attributes) {
-      if (row.name != attribute || !lists(row.ops, op.name())) continue;
-      if (row.value.empty()) raise(row.opset, text(" with {}", attribute));
-      if (value == AttributeValue(std::string(row.value))) raise(row.opset, text(" with {}={}", attribute, row.value));
+  Words operator()(const history::NewAttribute& change) const {
+    const Attributes attributes = layer.op.attributes();
+    const auto found = attributes.find(change.name);
+    if (found == attributes.end()) return std::nullopt;
+    if (change.value.empty()) return text(" with {}", change.name);
+    if (found->second != AttributeValue(std::string(change.value))) return std::nullopt;
+    return text(" with {}={}", change.name, change.value);
+  }
+
+  Words operator()(const history::AttributeToInput& change) const {
+    return layer.is_fed(change.input) ? Words(text(" with {} as an input", change.attribute)) : std::nullopt;
+  }
+
+  Words operator()(const history::NewTypes& change) const {
+    for (const DType dtype : known_dtypes(layer, change.input)) {
+      if (change.dtypes.contains(dtype)) return text(" of {}", dtype);
     }
+    return std::nullopt;
+  }
+
+  Words operator()(const history::MixedFloats& /*change*/) const {
+    std::vector<DType> floats = known_dtypes(layer);
+    std::erase_if(floats, [](DType dtype) { return !dtypes::floats.contains(dtype); });
+    if (std::ranges::adjacent_find(floats, std::not_equal_to{}) == floats.end()) return std::nullopt;
+    return " of mixed float types";
+  }
+
+  Words operator()(const auto& /*change*/) const { return std::nullopt; }
+};
+
+// For a change that came after the layer's opset.
+void require_unused(const OpsetChange& change, const Graph& graph, const Layer& layer, const Operands& inputs) {
+  const auto reject = [&](const Rule& rule, const std::string& words) {
+    violate(rule, "{}{} needs opset {}, and the model has opset {}", layer.op.name(), words, change.opset,
+            layer.opset.value());
+  };
+  if (const auto* types = change.as<history::NewTypes>()) {
+    const size_t input = types->input.value_or(0);
+    if (!types->is_read_earlier && inputs.has(input) && types->dtypes.contains(inputs.dtype(input))) {
+      reject(rules::input_type, text(" with {} as input {}", inputs.dtype(input), input));
+    }
+  } else if (const auto* attribute = change.as<history::NewAttribute>()) {
+    if (const auto words = UseOfChange{{layer.op}}(*attribute)) reject(rules::attribute, *words);
+  } else if (const auto* form = change.as<history::NewForm>(); form != nullptr && form->lifted_rule) {
+    KnownLayer known = with_known_inputs(graph, layer);
+    known.operands = inputs;
+    if (const auto words = form->describe(known)) reject(*form->lifted_rule, *words);
   }
 }
 
-void raise_for_types(const Graph& graph, const Layer& layer, const Raise& raise) {
-  for (const NewTypes& row : new_types) {
-    if (!lists(row.ops, layer.op.name())) continue;
-    for (const DType dtype : known_dtypes(graph, layer, row.input)) {
-      if (row.dtypes.contains(dtype)) raise(row.opset, text(" of {}", dtype));
-    }
+// Null unless the layer was read at an opset whose text a later one has corrected.
+const history::CorrectedText* later_correction(const Layer& layer) {
+  for (const OpsetChange& change : layer.op.schema().history) {
+    const auto* correction = change.as<history::CorrectedText>();
+    if (correction != nullptr && layer.opset.value_or(newest_opset) < change.opset) return correction;
   }
-  for (const auto& [opset, op] : mixed_types) {
-    if (op != layer.op.name()) continue;
-    std::vector<DType> floats = known_dtypes(graph, layer, any_port);
-    std::erase_if(floats, [](DType dtype) { return !is_float(dtype); });
-    if (std::ranges::adjacent_find(floats, std::not_equal_to{}) != floats.end()) raise(opset, " of mixed float types");
+  return nullptr;
+}
+
+void undo(const OpsetChange& change, const Graph& graph, const Layer& layer, ExportedNode& node) {
+  if (const auto* attribute = change.as<history::NewAttribute>()) {
+    // It can only be at its default.
+    if (attribute->value.empty()) node.attributes.erase(std::string(attribute->name));
+  } else if (const auto* moved = change.as<history::AttributeToInput>()) {
+    if (!layer.source(moved->input)) return;
+    const Ints values = graph.layer(layer.source(moved->input).layer).op.as<ops::Constant>()->tensor().integers();
+    if (!values.empty()) node.attributes[std::string(moved->attribute)] = values;
+    node.inputs.resize(moved->input);
+  } else if (const auto* before = change.as<history::Before>(); before != nullptr && before->write != nullptr) {
+    before->write(known_layer(graph, layer), node);
   }
 }
 
 }  // namespace
 
+void make_canonical(ImportedNode& node) {
+  const Schema& schema = node.op.schema();
+  // Until opset 6, any operator could carry this hint for working in place.
+  if (schema.domain == onnx_domain && node.opset < 6) node.attributes.erase("consumed_inputs");
+  for (const OpsetChange& change : schema.history) {
+    if (node.opset >= change.opset) {
+      if (const auto* from = change.as<history::From>(); from != nullptr && from->read != nullptr) from->read(node);
+    } else if (const auto* dropped = change.as<history::DroppedAttribute>()) {
+      node.attributes.erase(std::string(dropped->name));
+    } else if (const auto* moved = change.as<history::AttributeToInput>()) {
+      node.move_to_input(moved->attribute, moved->input);
+    } else if (const auto* before = change.as<history::Before>(); before != nullptr && before->read != nullptr) {
+      before->read(node);
+    }
+  }
+}
+
+void check_opset(const Graph& graph, const Layer& layer, const Operands& inputs) {
+  if (!layer.opset) return;
+  try {
+    for (const OpsetChange& change : layer.op.schema().history) {
+      const bool is_later = change.opset > *layer.opset;
+      const auto* before = change.as<history::Before>();
+      const auto* from = change.as<history::From>();
+      if (is_later && before != nullptr && before->check != nullptr) before->check(inputs);
+      if (!is_later && from != nullptr && from->check != nullptr) from->check(inputs);
+      if (is_later && change.opset >= first_checked_opset) require_unused(change, graph, layer, inputs);
+    }
+  } catch (const RuleViolation& violation) {
+    throw layer.op.invalid(violation, layer.label());
+  }
+}
+
+std::optional<Graph> following_older_text(const Graph& graph) {
+  const auto would_change = [&](LayerId id) {
+    const Layer& layer = graph.layer(id);
+    const history::CorrectedText* correction = later_correction(layer);
+    return correction != nullptr && is_inferred(graph, layer) && correction->differs(layer.op, graph.operands(id));
+  };
+  if (std::ranges::none_of(graph.layers(), would_change)) return std::nullopt;
+  Graph older = graph;
+  for (const LayerId id : older.layers()) {
+    Layer& layer = older.layer(id);
+    if (const auto* correction = later_correction(layer)) layer.op = correction->following_older_text(layer.op);
+  }
+  return older;
+}
+
 OpsetNeed opset_need(const Graph& graph, const Layer& layer) {
   OpsetNeed need;
-  const std::string_view name = layer.op.name();
-  if (layer.op.schema().domain != onnx_domain) return need;
-  const auto raise = [&](int64_t opset, const std::string& detail) {
-    if (opset > need.opset) need = {opset, text("{}{}", name, detail)};
-  };
-  raise(layer.op.schema().oldest_opset, "");
-  for (const auto& [opset, op] : early_operators) {
-    if (op == name) raise(opset, "");
-  }
-  raise_for_attributes(layer.op, raise);
-  raise_for_types(graph, layer, raise);
-
-  if (drops_a_window<ops::MaxPool>(graph, layer) || drops_a_window<ops::AveragePool>(graph, layer) ||
-      drops_a_window<ops::LpPool>(graph, layer)) {
-    raise(22, " with a last window that ceil_mode leaves out");
-  }
-  const auto is_fed = [&](size_t input) { return layer.source(input) && !constant_input(graph, layer, input); };
-  if (lists(late_reductions, name) && is_fed(1)) raise(18, " with axes as an input");
-  if (layer.op.is<ops::Pad>() && layer.source(ops::Pad::axes) && (is_fed(ops::Pad::axes) || is_fed(ops::Pad::pads))) {
-    raise(18, " with axes");
+  const Schema& schema = layer.op.schema();
+  if (schema.domain != onnx_domain) return need;
+  if (schema.oldest_opset > need.opset) need = {schema.oldest_opset, std::string(schema.name)};
+  if (schema.history.empty() || schema.history.back().opset <= need.opset) return need;
+  const KnownLayer known = known_layer(graph, layer);
+  for (const OpsetChange& change : schema.history) {
+    if (change.opset <= need.opset) continue;
+    if (const std::optional<std::string> words = std::visit(UseOfChange{known}, change.what)) {
+      need = {change.opset, text("{}{}", schema.name, *words)};
+    }
   }
   return need;
 }
 
-void rewrite_for_opset(const Graph& graph, const Layer& layer, int64_t opset, Model::Node& node,
-                       const std::function<std::string(const Ints&)>& add_list) {
-  if (node.domain != onnx_domain) return;
-  // These can only be at their defaults.
-  for (const NewAttribute& row : new_attributes) {
-    if (row.opset > opset && row.value.empty() && lists(row.ops, node.op_type))
-      node.attributes.erase(std::string(row.name));
-  }
-  if (opset >= 18) return;
-
-  if (lists(late_reductions, node.op_type) && layer.source(1)) {
-    const Ints axes = constant_input(graph, layer, 1).value().integers();
-    if (!axes.empty()) node.attributes["axes"] = axes;
-    node.inputs.resize(1);
-  } else if (layer.op.is<ops::Split>() && node.attributes.erase("num_outputs") > 0) {
-    const size_t axis = checked_axis(layer.op.as<ops::Split>()->axis, graph.type(layer.source(0)).rank());
-    Ints sizes;
-    for (size_t i = 0; i < layer.output_count(); ++i) sizes.push_back(graph.type({layer.id(), i}).shape[axis]);
-    if (sizes.front() != sizes.back()) node.inputs.push_back(add_list(sizes));
-  } else if (layer.op.is<ops::Pad>() && layer.source(ops::Pad::axes)) {
-    auto [pads, after] = ops::Pad::amounts(graph.operands(layer.id()));
-    pads.insert(pads.end(), after.begin(), after.end());
-    node.inputs[ops::Pad::pads] = add_list(pads);
-    node.inputs.resize(layer.source(ops::Pad::constant_value) ? 3 : 2);
+void rewrite_for_opset(const Graph& graph, const Layer& layer, int64_t opset, ExportedNode node) {
+  if (layer.op.schema().domain != onnx_domain) return;
+  const History& changes = layer.op.schema().history;
+  for (auto change = changes.rbegin(); change != changes.rend(); ++change) {
+    const auto* correction = change->as<history::CorrectedText>();
+    if (change->opset > opset) {
+      undo(*change, graph, layer, node);
+    } else if (correction != nullptr && is_inferred(graph, layer) &&
+               correction->needs_older_text(layer.op, graph.operands(layer.id()))) {
+      throw Unsupported(Why::op,
+                        text("{} has {}, which opset {} leaves out", layer.label(), correction->difference, opset));
+    }
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/model/file_kind.h"
 
 namespace assay {
 namespace {
@@ -18,9 +19,19 @@ bool lies_in(const fs::path& folder, const fs::path& file) {
   return std::mismatch(folder.begin(), folder.end(), file.begin(), file.end()).first == folder.end();
 }
 
+// A cache keeps a model's files side by side in a folder of blobs, and gives them their names with links. Hugging
+// Face's may link a blob on, from CACHE/REPOSITORY/blobs to CACHE/blobs, which all repositories share.
+bool lies_in_cache_of(const fs::path& model, const fs::path& file) {
+  if (!fs::is_symlink(model)) return false;
+  const fs::path blobs = fs::canonical((model.parent_path() / fs::read_symlink(model)).parent_path());
+  const fs::path shared_blobs = blobs.parent_path().parent_path() / "blobs";
+  return file.parent_path() == blobs || file.parent_path() == fs::canonical(model).parent_path() ||
+         (blobs.filename() == "blobs" && lies_in(shared_blobs, file));
+}
+
 }  // namespace
 
-ExternalData ExternalData::locate(const fs::path& folder, const std::string& tensor,
+ExternalData ExternalData::locate(const fs::path& model, const std::string& tensor,
                                   const std::map<std::string, std::string>& entries) {
   const auto location = entries.find("location");
   if (location == entries.end() || location->second.empty() || location->second.find('\0') != std::string::npos) {
@@ -41,10 +52,13 @@ ExternalData ExternalData::locate(const fs::path& folder, const std::string& ten
 
   const fs::path relative = fs::path(location->second).lexically_normal();
   if (relative.is_absolute() || *relative.begin() == "..") throw refusal("that is outside the model's folder");
+  fs::path folder = fs::absolute(model).parent_path();
   std::error_code error;
+  // Only the model has been linked, and its data is still beside the real file.
+  if (!fs::exists(folder / relative, error)) folder = fs::canonical(model).parent_path();
   const fs::path file = fs::canonical(folder / relative, error);
   if (error) throw refusal(error.message());
-  if (!lies_in(fs::canonical(folder), file)) {
+  if (!lies_in(fs::canonical(folder), file) && !lies_in_cache_of(fs::absolute(model), file)) {
     throw refusal("a symbolic link leads from there out of the model's folder; put the file itself in its place");
   }
   if (!fs::is_regular_file(file)) throw refusal("that is not a regular file");
@@ -53,6 +67,8 @@ ExternalData ExternalData::locate(const fs::path& folder, const std::string& ten
   const uint64_t offset = number("offset").value_or(0);
   const uint64_t length = number("length").value_or(size - std::min(offset, size));
   if (offset > size || length > size - offset) {
+    const std::string start = ExternalData{file, 0, std::min<uint64_t>(size, 512)}.read();
+    if (const auto kind = other_file_kind(start)) throw refusal(text("that is {}", *kind));
     throw refusal(text("the file has {} bytes, too few for {} from offset {}", size, length, offset));
   }
   return {file, offset, length};

@@ -14,8 +14,9 @@ struct ExternalData {
   uint64_t length = 0;
 
   // From the tensor's external_data entries. BadInput unless they name a part of a regular file which, with every
-  // symbolic link followed, lies in the model's folder or below it.
-  static ExternalData locate(const std::filesystem::path& folder, const std::string& tensor,
+  // symbolic link followed, lies in the model's folder or below it. If `model` is a link itself, the file may also lie
+  // where that link leads, as in Hugging Face's cache.
+  static ExternalData locate(const std::filesystem::path& model, const std::string& tensor,
                              const std::map<std::string, std::string>& entries);
   std::string read() const;
 };

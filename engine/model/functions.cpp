@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "engine/base/error.h"
 #include "engine/base/limits.h"
+#include "engine/model/subgraphs.h"
 
 namespace assay {
 namespace {
@@ -20,20 +22,30 @@ void resolve_references(Model::Node& node, const Model::Node& call, const Model:
     }
   }
   node.references.clear();
+  edit_subgraphs(node, [&](Model& graph) {
+    for (Model::Node& inner : graph.nodes) resolve_references(inner, call, function);
+  });
 }
 
 class Inliner {
  public:
-  Inliner(Model& model, const std::function<bool(const Model::Node&)>& keeps) : model_(model), keeps_(keeps) {
-    for (const Model::Value& input : model.inputs) taken_.insert(input.name);
-    for (const Model::Initializer& initializer : model.initializers) taken_.insert(initializer.name);
-    for (const Model::Node& node : model.nodes) taken_.insert(node.outputs.begin(), node.outputs.end());
+  Inliner(Model& model, const std::function<bool(const Model::Node&)>& keeps) : model_(model), keeps_(keeps) {}
+
+  // The model itself, or a subgraph in it.
+  void inline_into(Model& graph) {
+    taken_.merge(defined_names(graph));
+    for (const Model::Node& node : graph.nodes) taken_.insert(node.name);
+    std::vector<Model::Node> outer = std::exchange(added_, {});
+    for (Model::Node& node : graph.nodes) add(std::move(node));
+    graph.nodes = std::exchange(added_, std::move(outer));
   }
 
+ private:
   void add(Model::Node node) {
     const Model::Function* function = find_function(model_.functions, node);
     if (function == nullptr || (keeps_ && keeps_(node))) {
-      model_.nodes.push_back(std::move(node));
+      edit_subgraphs(node, [&](Model& graph) { inline_into(graph); });
+      added_.push_back(std::move(node));
       return;
     }
     enter(node, *function);
@@ -41,7 +53,6 @@ class Inliner {
     callers_.pop_back();
   }
 
- private:
   void enter(const Model::Node& call, const Model::Function& function) {
     if (std::count(callers_.begin(), callers_.end(), &function) > 0) {
       throw InvalidGraph("graph.function_recursion", text("the function {} calls itself", function.name));
@@ -52,6 +63,7 @@ class Inliner {
           text("the function {} has {} inputs and {} outputs, but is called with {} and {}", function.name,
                function.inputs.size(), function.outputs.size(), call.inputs.size(), call.outputs.size()));
     }
+    if (has_subgraphs(call)) throw Unsupported(Why::attribute, text("the function {} takes a graph", function.name));
     callers_.push_back(&function);
     inlined_ += function.nodes.size();
     const std::string subject = text("the function {}, unfolded,", callers_.front()->name);
@@ -80,12 +92,12 @@ class Inliner {
           port = names[port];
         }
       }
-      node.name =
-          text("{}/{}", call.name.empty() ? function.name : call.name, node.name.empty() ? node.op_type : node.name);
+      node.name = fresh_name(
+          text("{}/{}", call.name.empty() ? function.name : call.name, node.name.empty() ? node.op_type : node.name));
       resolve_references(node, call, function);
       add(std::move(node));
     }
-    model_.nodes.insert(model_.nodes.end(), copies.begin(), copies.end());
+    added_.insert(added_.end(), copies.begin(), copies.end());
   }
 
   std::string fresh_name(const std::string& wish) {
@@ -97,7 +109,8 @@ class Inliner {
   Model& model_;
   const std::function<bool(const Model::Node&)>& keeps_;
   std::vector<const Model::Function*> callers_;
-  std::set<std::string> taken_;
+  std::vector<Model::Node> added_;  // To the graph that is being rewritten.
+  std::set<std::string> taken_;     // By tensors and by nodes: runtimes refuse two nodes of one name too.
   size_t clashes_ = 0;
   size_t inlined_ = 0;
 };
@@ -112,10 +125,7 @@ const Model::Function* find_function(const std::vector<Model::Function>& functio
 }
 
 Model inline_functions(Model model, const std::function<bool(const Model::Node&)>& keeps) {
-  Inliner inliner(model, keeps);
-  std::vector<Model::Node> nodes;
-  nodes.swap(model.nodes);
-  for (Model::Node& node : nodes) inliner.add(std::move(node));
+  Inliner(model, keeps).inline_into(model);
   return model;
 }
 

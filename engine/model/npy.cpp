@@ -6,6 +6,7 @@
 #include "engine/base/error.h"
 #include "engine/base/file.h"
 #include "engine/base/limits.h"
+#include "engine/model/file_kind.h"
 #include "engine/tensor/permutation.h"
 
 namespace assay {
@@ -14,7 +15,7 @@ namespace {
 constexpr std::string_view magic = "\x93NUMPY";
 
 std::string type_code(DType dtype) {
-  if (dtype == DType::bf16) return "V2";
+  if (dtype == DType::bf16 || is_low_bit(dtype)) return text("V{}", size_of(dtype));  // NumPy lacks these.
   if (dtype == DType::boolean) return "b1";
   return text("{}{}", is_float(dtype) ? 'f' : is_signed_integer(dtype) ? 'i' : 'u', size_of(dtype));
 }
@@ -28,7 +29,10 @@ std::string_view take(std::string_view& bytes, size_t count) {
 
 // Leaves the data in `bytes`.
 std::string_view take_header(std::string_view& bytes) {
-  if (!bytes.starts_with(magic)) throw BadInput("not a .npy file");
+  if (!bytes.starts_with(magic)) {
+    const std::optional<std::string_view> kind = other_file_kind(bytes);
+    throw BadInput(kind ? text("not a .npy file: it is {}", *kind) : "not a .npy file");
+  }
   const int version = static_cast<unsigned char>(take(bytes, magic.size() + 2)[magic.size()]);
   if (version < 1 || version > 3) throw BadInput(text("version {} of the .npy format is unknown", version));
   const std::string_view digits = take(bytes, version == 1 ? 2 : 4);

@@ -7,18 +7,17 @@
 #include "engine/model/model.h"
 
 // ONNX's protobuf encoding. Bytes that are no model or tensor are BadInput. Well-formed ones that need more than dense
-// numeric tensors and plain attributes (strings, sequences, control flow) are Unsupported.
+// numeric tensors and plain attributes (strings, sequences) are Unsupported.
 namespace assay {
 
 Model parse_model(std::string_view bytes);
 std::string serialize_model(const Model& model);
+// Whether it declares an input or output of a low-bit type. It skips the rest of the model, so it is quick.
+bool has_low_bit_ports(std::string_view model);
 
 // `declared` is for old files that hold bf16 values as u16.
 Tensor parse_tensor(std::string_view bytes, std::optional<DType> declared = std::nullopt);
 std::string serialize_tensor(const Tensor& tensor, std::string_view name);
-
-// The operator types in a model, each once and sorted. This works on unsupported models too.
-Strings list_op_types(std::string_view model_bytes);
 
 // A model's file, with the tensors that it keeps in other files of its folder put back, so that the bytes stand alone.
 std::string read_model_bytes(const std::filesystem::path& path);

@@ -10,18 +10,27 @@
 #include "engine/base/file.h"
 #include "engine/base/limits.h"
 #include "engine/model/external_data.h"
+#include "engine/model/file_kind.h"
 #include "engine/model/newer_fields.h"
 #include "engine/model/onnx.h"
 #include "engine/model/partial.h"
+#include "engine/model/subgraphs.h"
+#include "engine/op/type_codes.h"
+#include "engine/tensor/low_bit.h"
 
 namespace assay {
 namespace {
+
+// `otherwise` is the cause if the bytes are of no known kind.
+BadInput not_onnx(std::string_view what, std::string_view bytes, std::string_view otherwise) {
+  return BadInput(text("not an ONNX {}: it is {}", what, other_file_kind(bytes).value_or(otherwise)));
+}
 
 template <class Proto>
 Proto parse(std::string_view bytes, std::string_view what) {
   Proto proto;
   if (bytes.size() > INT_MAX || !proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
-    throw BadInput(text("not an ONNX {}: it is truncated, or another kind of file", what));
+    throw not_onnx(what, bytes, "truncated, or another kind of file");
   }
   return proto;
 }
@@ -59,7 +68,7 @@ void require_few_nodes(std::string_view model) {
 onnx::ModelProto parse_whole_model(std::string_view bytes) {
   require_few_nodes(bytes);
   auto model = parse<onnx::ModelProto>(bytes, "model");
-  if (!model.has_graph()) throw BadInput("not an ONNX model: it has no graph, so it may be empty or truncated");
+  if (!model.has_graph()) throw not_onnx("model", bytes, "empty, truncated or a single tensor, since it has no graph");
   if (model.opset_import().empty() && model.ir_version() >= 3) {
     throw BadInput("not a whole ONNX model: it imports no opset, so it may be truncated");
   }
@@ -69,8 +78,7 @@ onnx::ModelProto parse_whole_model(std::string_view bytes) {
 DType read_dtype(int code, const std::string& owner) {
   if (code == onnx::TensorProto::UNDEFINED) throw BadInput(text("tensor '{}' has no element type", owner));
   if (const std::optional<DType> dtype = dtype_from_onnx(code)) return *dtype;
-  const std::string& name = onnx::TensorProto::DataType_Name(code);
-  throw Unsupported(Why::dtype, text("the element type {} is unsupported", name.empty() ? std::to_string(code) : name));
+  throw Unsupported(Why::dtype, text("the element type {} is unsupported", onnx_type_name(code)));
 }
 
 // Every typed field holds an element's bits in the low bytes of one entry.
@@ -82,6 +90,18 @@ Tensor read_entries(const TensorType& type, const Field& field, const std::strin
   std::byte* data = tensor.mutable_bytes().data();
   for (int i = 0; i < field.size(); ++i) std::memcpy(data + i * width, &field.Get(i), width);
   return tensor;
+}
+
+// An entry holds one packed byte, or a single element of 6 bits.
+Tensor read_packed_entries(const TensorType& type, const google::protobuf::RepeatedField<int32_t>& field,
+                           const std::string& name) {
+  const bool is_packed = bits_of(type.dtype) != 6;
+  std::string bytes;
+  for (const int32_t entry : field) bytes += static_cast<char>(is_packed ? entry : entry & 0x3F);
+  if (bytes.size() != (is_packed ? packed_size(type) : type.byte_size())) {
+    throw BadInput(text("tensor '{}' of {} holds {} bytes", name, type, bytes.size()));
+  }
+  return is_packed ? unpack(type, bytes) : Tensor(type, std::as_bytes(std::span(bytes)));
 }
 
 TensorType read_tensor_type(DType dtype, const google::protobuf::RepeatedField<int64_t>& dims,
@@ -98,11 +118,12 @@ Tensor read_tensor(const onnx::TensorProto& proto) {
     throw Unsupported(Why::other, text("tensor '{}' has external data, which only a model's file may have", name));
   }
   if (proto.has_raw_data()) {
-    if (proto.raw_data().size() != type.byte_size()) {
+    if (proto.raw_data().size() != packed_size(type)) {
       throw BadInput(text("tensor '{}' of {} holds {} bytes", name, type, proto.raw_data().size()));
     }
-    return {type, std::as_bytes(std::span(proto.raw_data()))};
+    return unpack(type, proto.raw_data());
   }
+  if (bits_of(type.dtype) < 8) return read_packed_entries(type, proto.int32_data(), name);
   switch (type.dtype) {
     case DType::f32: return read_entries(type, proto.float_data(), name);
     case DType::f64: return read_entries(type, proto.double_data(), name);
@@ -155,6 +176,8 @@ Model::Value read_value(const onnx::ValueInfoProto& proto) {
   return value;
 }
 
+Model read_graph(const onnx::GraphProto& graph);
+
 AttributeValue read_attribute(const onnx::AttributeProto& proto, const std::string& op_type) {
   using Proto = onnx::AttributeProto;
   switch (proto.type()) {
@@ -167,8 +190,7 @@ AttributeValue read_attribute(const onnx::AttributeProto& proto, const std::stri
     case Proto::TENSOR: return read_tensor(proto.t());
     case Proto::SPARSE_TENSOR: return read_sparse_tensor(proto.sparse_tensor());
     case Proto::UNDEFINED: throw BadInput(text("attribute {} of {} has no type", proto.name(), op_type));
-    case Proto::GRAPH:
-    case Proto::GRAPHS: throw Unsupported(Why::op, text("{} is control flow, which is unsupported", op_type));
+    case Proto::GRAPH: return Subgraph{std::make_shared<const Model>(read_graph(proto.g()))};
     default:
       throw Unsupported(Why::attribute, text("attribute {} of {} is of an unsupported kind", proto.name(), op_type));
   }
@@ -206,6 +228,7 @@ Model::Node read_node(const onnx::NodeProto& proto) {
       throw BadInput(text("attribute {} of {} is given twice", name, node.op_type));
     }
   }
+  close_subgraphs(node);
   return node;
 }
 
@@ -218,6 +241,7 @@ Model::Function read_function(const onnx::FunctionProto& proto) {
                            .attributes = {proto.attribute().begin(), proto.attribute().end()}};
   for (const std::string& bytes : read_newer_field(proto, newer_fields::function_defaults)) {
     const auto attribute = parse<onnx::AttributeProto>(bytes, "attribute");
+    if (attribute.has_g()) throw Unsupported(Why::attribute, text("the function {} takes a graph", function.name));
     function.defaults.emplace(attribute.name(), read_attribute(attribute, function.name));
   }
   for (const auto& node : proto.node()) function.nodes.push_back(read_node(node));
@@ -231,28 +255,34 @@ void list_tensors(onnx::SparseTensorProto& sparse, TensorProtos& tensors) {
   tensors.insert(tensors.end(), {sparse.mutable_values(), sparse.mutable_indices()});
 }
 
+void list_tensors(onnx::GraphProto& graph, TensorProtos& tensors);
+
 void list_tensors(google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes, TensorProtos& tensors) {
   for (auto& node : nodes) {
     for (auto& attribute : *node.mutable_attribute()) {
       if (attribute.has_t()) tensors.push_back(attribute.mutable_t());
       if (attribute.has_sparse_tensor()) list_tensors(*attribute.mutable_sparse_tensor(), tensors);
+      if (attribute.has_g()) list_tensors(*attribute.mutable_g(), tensors);
     }
   }
 }
 
-TensorProtos external_tensors(onnx::ModelProto& model) {
-  TensorProtos tensors;
-  onnx::GraphProto& graph = *model.mutable_graph();
+void list_tensors(onnx::GraphProto& graph, TensorProtos& tensors) {
   for (auto& tensor : *graph.mutable_initializer()) tensors.push_back(&tensor);
   for (auto& sparse : *graph.mutable_sparse_initializer()) list_tensors(sparse, tensors);
   list_tensors(*graph.mutable_node(), tensors);
+}
+
+TensorProtos external_tensors(onnx::ModelProto& model) {
+  TensorProtos tensors;
+  list_tensors(*model.mutable_graph(), tensors);
   for (auto& function : *model.mutable_functions()) list_tensors(*function.mutable_node(), tensors);
   std::erase_if(tensors, [](const auto* tensor) { return tensor->data_location() != onnx::TensorProto::EXTERNAL; });
   return tensors;
 }
 
 // Nothing if the model has no external data.
-std::optional<std::string> with_external_data(std::string_view bytes, const std::filesystem::path& folder) {
+std::optional<std::string> with_external_data(std::string_view bytes, const std::filesystem::path& path) {
   // Most models need not be parsed for this.
   if (bytes.find("location") == bytes.npos) return std::nullopt;
   onnx::ModelProto model = parse_whole_model(bytes);
@@ -264,7 +294,7 @@ std::optional<std::string> with_external_data(std::string_view bytes, const std:
   for (const onnx::TensorProto* tensor : tensors) {
     std::map<std::string, std::string> entries;
     for (const auto& entry : tensor->external_data()) entries[entry.key()] = entry.value();
-    size += parts.emplace_back(ExternalData::locate(folder, tensor->name(), entries)).length;
+    size += parts.emplace_back(ExternalData::locate(path, tensor->name(), entries)).length;
     require_within(Limit::file, "the model with its external data", size);
     if (size > INT_MAX) throw BadInput("with its external data the model is past the 2 GB that protobuf can hold");
   }
@@ -285,15 +315,9 @@ auto naming(const std::filesystem::path& path, const std::string& bytes, Parse p
   }
 }
 
-Model read_model(const onnx::ModelProto& proto) {
-  const onnx::GraphProto& graph = proto.graph();
+Model read_graph(const onnx::GraphProto& graph) {
   Model model;
-  if (proto.opset_import().empty()) model.opsets[""] = 1;
-  for (const auto& opset : proto.opset_import()) model.opsets[read_domain(opset.domain())] = opset.version();
-  for (const auto& entry : proto.metadata_props()) model.metadata[entry.key()] = entry.value();
   for (const auto& node : graph.node()) model.nodes.push_back(read_node(node));
-  for (const auto& function : proto.functions()) model.functions.push_back(read_function(function));
-
   for (const auto& tensor : graph.initializer()) model.initializers.push_back({tensor.name(), read_tensor(tensor)});
   for (const auto& tensor : graph.sparse_initializer()) {
     model.initializers.push_back({tensor.values().name(), read_sparse_tensor(tensor)});
@@ -305,6 +329,15 @@ Model read_model(const onnx::ModelProto& proto) {
   }
   for (const auto& output : graph.output()) model.outputs.push_back(read_value(output));
   for (const auto& value : graph.value_info()) model.intermediates.push_back(read_value(value));
+  return model;
+}
+
+Model read_model(const onnx::ModelProto& proto) {
+  Model model = read_graph(proto.graph());
+  if (proto.opset_import().empty()) model.opsets[""] = 1;
+  for (const auto& opset : proto.opset_import()) model.opsets[read_domain(opset.domain())] = opset.version();
+  for (const auto& entry : proto.metadata_props()) model.metadata[entry.key()] = entry.value();
+  for (const auto& function : proto.functions()) model.functions.push_back(read_function(function));
   return model;
 }
 
@@ -325,9 +358,46 @@ void erase_unsupported(google::protobuf::RepeatedPtrField<Proto>& list, Read rea
   list.erase(std::remove_if(list.begin(), list.end(), is_unsupported), list.end());
 }
 
+void list_inner_nodes(const onnx::NodeProto& outer, std::vector<Model::Node>& nodes) {
+  for (const auto& attribute : outer.attribute()) {
+    for (const auto& node : attribute.g().node()) {
+      nodes.push_back({.domain = read_domain(node.domain()),
+                       .op_type = node.op_type(),
+                       .inputs = {node.input().begin(), node.input().end()}});
+      list_inner_nodes(node, nodes);
+    }
+  }
+}
+
+PartialModel::Port read_port(const onnx::ValueInfoProto& proto) {
+  switch (proto.type().value_case()) {
+    case onnx::TypeProto::VALUE_NOT_SET:
+    case onnx::TypeProto::kTensorType: return {proto.name(), ValueKind::tensor};
+    case onnx::TypeProto::kSequenceType: return {proto.name(), ValueKind::sequence};
+    case onnx::TypeProto::kOptionalType: return {proto.name(), ValueKind::optional};
+    case onnx::TypeProto::kMapType: return {proto.name(), ValueKind::map};
+    default: return {proto.name(), std::nullopt};
+  }
+}
+
 }  // namespace
 
 Model parse_model(std::string_view bytes) { return read_model(parse_whole_model(bytes)); }
+
+bool has_low_bit_ports(std::string_view model) {
+  bool found = false;
+  const auto look_at = [&](int field, std::string_view bytes) {
+    if (field != onnx::GraphProto::kInputFieldNumber && field != onnx::GraphProto::kOutputFieldNumber) return;
+    onnx::ValueInfoProto port;
+    if (!port.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return;
+    const std::optional<DType> dtype = dtype_from_onnx(port.type().tensor_type().elem_type());
+    found = found || (dtype && is_low_bit(*dtype));
+  };
+  for_each_part(model, [&](int field, std::string_view bytes) {
+    if (field == onnx::ModelProto::kGraphFieldNumber) for_each_part(bytes, look_at);
+  });
+  return found;
+}
 
 PartialModel parse_model_partly(std::string_view bytes) {
   onnx::ModelProto proto = parse_whole_model(bytes);
@@ -337,8 +407,18 @@ PartialModel parse_model_partly(std::string_view bytes) {
     const std::string why = why_unsupported(graph.node(i), read_node);
     if (why.empty()) continue;
     partial.unreadable_nodes.emplace(i, why);
+    list_inner_nodes(graph.node(i), partial.inner_nodes[i]);
     graph.mutable_node(i)->clear_attribute();
   }
+  std::set<std::string> initialized;
+  for (const auto& tensor : graph.initializer()) initialized.insert(tensor.name());
+  for (const auto& tensor : graph.sparse_initializer()) initialized.insert(tensor.values().name());
+  auto& inputs = *graph.mutable_input();
+  const auto is_initialized = [&](const onnx::ValueInfoProto& input) { return initialized.contains(input.name()); };
+  inputs.erase(std::remove_if(inputs.begin(), inputs.end(), is_initialized), inputs.end());
+  for (const auto& input : inputs) partial.inputs.push_back(read_port(input));
+  for (const auto& output : graph.output()) partial.outputs.push_back(read_port(output));
+
   for (auto* values : {graph.mutable_input(), graph.mutable_output(), graph.mutable_value_info()}) {
     erase_unsupported(*values, read_value);
   }
@@ -351,23 +431,18 @@ PartialModel parse_model_partly(std::string_view bytes) {
 
 Tensor parse_tensor(std::string_view bytes, std::optional<DType> declared) {
   auto proto = parse<onnx::TensorProto>(bytes, "tensor");
+  if (proto.data_type() == onnx::TensorProto::UNDEFINED) {
+    throw not_onnx("tensor", bytes, "empty, truncated or a model, since it has no element type");
+  }
   if (declared == DType::bf16 && proto.data_type() == onnx::TensorProto::UINT16) {
     proto.set_data_type(onnx::TensorProto::BFLOAT16);
   }
   return read_tensor(proto);
 }
 
-Strings list_op_types(std::string_view model_bytes) {
-  const onnx::ModelProto proto = parse_whole_model(model_bytes);
-  std::set<std::string> types;
-  for (const auto& node : proto.graph().node()) types.insert(node.op_type());
-  return {types.begin(), types.end()};
-}
-
 std::string read_model_bytes(const std::filesystem::path& path) {
   std::string bytes = read_file(path);
-  const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
-  auto whole = naming(path, bytes, [&](std::string_view read) { return with_external_data(read, folder); });
+  auto whole = naming(path, bytes, [&](std::string_view read) { return with_external_data(read, path); });
   return std::move(whole ? *whole : bytes);
 }
 

@@ -7,6 +7,8 @@
 #include "engine/base/version.h"
 #include "engine/model/newer_fields.h"
 #include "engine/model/onnx.h"
+#include "engine/model/subgraphs.h"
+#include "engine/tensor/low_bit.h"
 
 namespace assay {
 namespace {
@@ -23,6 +25,18 @@ int64_t ir_version_for(int64_t opset) {
 int64_t ir_version_for(const Model::Function& function) {
   if (!function.overload.empty()) return 10;
   return function.defaults.empty() ? 8 : 9;
+}
+
+// IR version 14 brought them. Opset 28 alone needs only 13, which more runtimes take.
+bool has_float6(const Model& model) {
+  const auto is_float6 = [](const Model::Value& value) {
+    return dtypes::float6s.contains(value.type.dtype.value_or(DType::f32));
+  };
+  const auto holds_float6 = [](const Model::Initializer& given) {
+    return dtypes::float6s.contains(given.value.dtype());
+  };
+  return std::ranges::any_of(model.inputs, is_float6) || std::ranges::any_of(model.outputs, is_float6) ||
+         std::ranges::any_of(model.intermediates, is_float6) || std::ranges::any_of(model.initializers, holds_float6);
 }
 
 void write_newer_field(int number, const std::string& value, google::protobuf::Message& proto) {
@@ -46,7 +60,7 @@ void write_opsets(const decltype(Model::opsets)& opsets, Proto& proto) {
 void write_tensor(const Tensor& tensor, onnx::TensorProto& proto) {
   proto.set_data_type(onnx_code(tensor.dtype()));
   proto.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
-  proto.set_raw_data(tensor.bytes().data(), tensor.bytes().size());
+  proto.set_raw_data(pack(tensor));
 }
 
 void write_value(const Model::Value& value, onnx::ValueInfoProto& proto) {
@@ -66,9 +80,23 @@ void write_value(const Model::Value& value, onnx::ValueInfoProto& proto) {
   }
 }
 
+// Of the tensors in all scopes, which ONNX wants to differ. Collected only when a subgraph is met.
+class TakenNames {
+ public:
+  explicit TakenNames(std::function<std::set<std::string>()> collect) : collect_(std::move(collect)) {}
+  std::set<std::string>& get() { return names_ ? *names_ : names_.emplace(collect_()); }
+
+ private:
+  std::function<std::set<std::string>()> collect_;
+  std::optional<std::set<std::string>> names_;
+};
+
+void write_graph(const Model& model, const std::string& name, TakenNames& taken, onnx::GraphProto& graph);
+
 struct AttributeWriter {
   using Proto = onnx::AttributeProto;
   Proto& proto;
+  TakenNames& taken;
 
   Proto::AttributeType operator()(int64_t value) const {
     proto.set_i(value);
@@ -98,20 +126,25 @@ struct AttributeWriter {
     write_tensor(value, *proto.mutable_t());
     return Proto::TENSOR;
   }
+  Proto::AttributeType operator()(const Subgraph& value) const {
+    write_graph(*value.model, proto.name(), taken, *proto.mutable_g());
+    return Proto::GRAPH;
+  }
 };
 
-void write_attribute(const std::string& name, const AttributeValue& value, onnx::AttributeProto& proto) {
+void write_attribute(const std::string& name, const AttributeValue& value, TakenNames& taken,
+                     onnx::AttributeProto& proto) {
   proto.set_name(name);
-  proto.set_type(std::visit(AttributeWriter{proto}, value));
+  proto.set_type(std::visit(AttributeWriter{proto, taken}, value));
 }
 
-void write_node(const Model::Node& node, onnx::NodeProto& proto) {
+void write_open_node(const Model::Node& node, TakenNames& taken, onnx::NodeProto& proto) {
   if (!node.name.empty()) proto.set_name(node.name);
   if (!node.domain.empty()) proto.set_domain(node.domain);
   proto.set_op_type(node.op_type);
   for (const std::string& input : node.inputs) proto.add_input(input);
   for (const std::string& output : node.outputs) proto.add_output(output);
-  for (const auto& [name, value] : node.attributes) write_attribute(name, value, *proto.add_attribute());
+  for (const auto& [name, value] : node.attributes) write_attribute(name, value, taken, *proto.add_attribute());
   for (const auto& [name, reference] : node.references) {
     onnx::AttributeProto& attribute = *proto.add_attribute();
     attribute.set_name(name);
@@ -123,17 +156,42 @@ void write_node(const Model::Node& node, onnx::NodeProto& proto) {
   write_newer_field(newer_fields::node_overload, node.overload, proto);
 }
 
+void write_node(const Model::Node& node, TakenNames& taken, onnx::NodeProto& proto) {
+  if (!has_subgraphs(node)) return write_open_node(node, taken, proto);
+  Model::Node opened = node;
+  open_subgraphs(opened, taken.get());
+  write_open_node(opened, taken, proto);
+}
+
+void write_graph(const Model& model, const std::string& name, TakenNames& taken, onnx::GraphProto& graph) {
+  graph.set_name(name);
+  for (const Model::Node& node : model.nodes) write_node(node, taken, *graph.add_node());
+  for (const Model::Initializer& initializer : model.initializers) {
+    onnx::TensorProto& tensor = *graph.add_initializer();
+    tensor.set_name(initializer.name);
+    write_tensor(initializer.value, tensor);
+  }
+  for (const Model::Value& value : model.inputs) write_value(value, *graph.add_input());
+  for (const Model::Value& value : model.outputs) write_value(value, *graph.add_output());
+  for (const Model::Value& value : model.intermediates) write_value(value, *graph.add_value_info());
+}
+
 void write_function(const Model::Function& function, onnx::FunctionProto& proto) {
+  TakenNames taken([&] {
+    std::set<std::string> names = defined_names({.nodes = function.nodes});
+    names.insert(function.inputs.begin(), function.inputs.end());
+    return names;
+  });
   proto.set_domain(function.domain);
   proto.set_name(function.name);
   for (const std::string& input : function.inputs) proto.add_input(input);
   for (const std::string& output : function.outputs) proto.add_output(output);
   for (const std::string& attribute : function.attributes) proto.add_attribute(attribute);
-  for (const Model::Node& node : function.nodes) write_node(node, *proto.add_node());
+  for (const Model::Node& node : function.nodes) write_node(node, taken, *proto.add_node());
   write_opsets(function.opsets, proto);
   for (const auto& [name, value] : function.defaults) {
     onnx::AttributeProto attribute;
-    write_attribute(name, value, attribute);
+    write_attribute(name, value, taken, attribute);
     write_newer_field(newer_fields::function_defaults, attribute.SerializeAsString(), proto);
   }
   write_newer_field(newer_fields::function_overload, function.overload, proto);
@@ -153,6 +211,7 @@ std::string serialize_model(const Model& model) {
   proto.set_producer_version(std::string(assay_version()));
   const auto standard = model.opsets.find("");
   proto.set_ir_version(ir_version_for(standard == model.opsets.end() ? 0 : standard->second));
+  if (has_float6(model)) proto.set_ir_version(14);
   write_opsets(model.opsets, proto);
   for (const Model::Function& function : model.functions) {
     write_function(function, *proto.add_functions());
@@ -164,17 +223,8 @@ std::string serialize_model(const Model& model) {
     entry->set_value(value);
   }
 
-  onnx::GraphProto& graph = *proto.mutable_graph();
-  graph.set_name("graph");
-  for (const Model::Node& node : model.nodes) write_node(node, *graph.add_node());
-  for (const Model::Initializer& initializer : model.initializers) {
-    onnx::TensorProto& tensor = *graph.add_initializer();
-    tensor.set_name(initializer.name);
-    write_tensor(initializer.value, tensor);
-  }
-  for (const Model::Value& value : model.inputs) write_value(value, *graph.add_input());
-  for (const Model::Value& value : model.outputs) write_value(value, *graph.add_output());
-  for (const Model::Value& value : model.intermediates) write_value(value, *graph.add_value_info());
+  TakenNames taken([&] { return defined_names(model); });
+  write_graph(model, "graph", taken, *proto.mutable_graph());
   return serialize(proto);
 }
 

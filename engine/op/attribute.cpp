@@ -5,6 +5,7 @@ namespace {
 
 struct Printer {
   std::string operator()(const Tensor& tensor) const { return printable(tensor.type()); }
+  std::string operator()(const Subgraph& subgraph) const { return printable(subgraph); }
   std::string operator()(const Strings& strings) const { return text("[{}]", join(strings, ",")); }
   std::string operator()(const Floats& floats) const {
     Strings strings;

@@ -1,12 +1,14 @@
 #include "engine/op/fields.h"
 
 #include "engine/op/rule.h"
+#include "engine/op/type_codes.h"
 
 namespace assay {
 namespace {
 
 constexpr std::array<std::string_view, std::variant_size_v<AttributeValue>> kind_names{
-    "an integer", "a float", "a string", "a list of integers", "a list of floats", "a list of strings", "a tensor"};
+    "an integer",       "a float",           "a string", "a list of integers",
+    "a list of floats", "a list of strings", "a tensor", "a graph"};
 
 template <class T>
 bool stands_for_absent(const T& /*value*/) {
@@ -47,6 +49,7 @@ template void Fields::operator()(Name, Ints&);
 template void Fields::operator()(Name, Floats&);
 template void Fields::operator()(Name, Strings&);
 template void Fields::operator()(Name, Tensor&);
+template void Fields::operator()(Name, Subgraph&);
 template void Fields::operator()(Name, std::optional<int64_t>&);
 template void Fields::operator()(Name, std::optional<float>&);
 template void Fields::operator()(Name, std::optional<std::string>&);
@@ -57,16 +60,17 @@ template void Fields::operator()(Name, std::optional<Tensor>&);
 void Fields::operator()(Name name, bool& field) {
   int64_t value = field ? 1 : 0;
   (*this)(name, value);
-  require(value == 0 || value == 1, rules::attribute, "attribute {} is {}, expected 0 or 1", name.text, value);
+  require(value == 0 || value == 1,
+          rules::attribute.open_because("ONNX does not say what a flag other than 0 or 1 means"),
+          "attribute {} is {}, expected 0 or 1", name.text, value);
   field = value == 1;
 }
 
 void Fields::operator()(Name name, DType& field) {
+  name.role = Role::dtype;
   int64_t code = onnx_code(field);
   (*this)(name, code);
-  const std::optional<DType> dtype = dtype_from_onnx(code);
-  if (!dtype) throw Unsupported(Why::dtype, text("attribute {} names ONNX's element type {}", name.text, code));
-  field = *dtype;
+  field = attribute_dtype(name.text, code);
 }
 
 size_t Fields::choice(Name name, size_t present, std::span<const std::string_view> spellings) {

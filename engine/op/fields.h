@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "engine/op/attribute.h"
+#include "engine/op/role.h"
 
 namespace assay {
 
@@ -18,10 +19,19 @@ class Fields {
   };
   struct Name {
     Name(const char* name, Use how = Use::optional) : text(name), use(how) {}  // NOLINT(google-explicit-constructor)
+    Name(const char* name, Role meaning, Use how = Use::optional) : text(name), use(how), role(meaning) {}
+    Name with(std::span<const WordSpec> specs) const {
+      Name described = *this;
+      described.words = specs;
+      return described;
+    }
+
     std::string_view text;
     Use use;
+    Role role = Role::none;
+    std::span<const WordSpec> words;
   };
-  static Name required(const char* name) { return {name, Use::required}; }
+  static Name required(const char* name, Role role = Role::none) { return {name, role, Use::required}; }
   static Name internal(const char* name) { return {name, Use::internal}; }
 
   virtual ~Fields() = default;

@@ -20,6 +20,8 @@ struct Node {
   const TensorType& output(size_t index = 0) const { return outputs.at(index).value(); }
   // True if no output has an element.
   bool is_empty() const;
+  // The first such type among its inputs and outputs.
+  std::optional<DType> low_bit_dtype() const;
 
   // Validates, and asks for every output.
   static Node of(const Operator& op, Operands inputs);

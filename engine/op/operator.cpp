@@ -47,12 +47,17 @@ void check_ports(const Schema& schema, const Operands& inputs) {
       require(port.is_optional, rules::input_count, "input {} ({}) is missing", i, port.name);
       continue;
     }
-    const bool repeats_port = i >= schema.inputs.size();
+    const bool repeats_port = i >= schema.inputs.size() && !port.mixes_types;
     const DTypeSet allowed = repeats_port          ? DTypeSet{inputs.dtype(i - 1)}
                              : port.dtypes.empty() ? DTypeSet{inputs.dtype(port.like)}
                                                    : port.dtypes;
-    require(allowed.contains(inputs.dtype(i)), rules::input_type, "input {} ({}) is {}, expected {}", i, port.name,
-            inputs.dtype(i), allowed);
+    if (allowed.contains(inputs.dtype(i))) continue;
+    // ONNX gives these types to more operators with each opset, so such a model may well be valid.
+    if (is_low_bit(inputs.dtype(i)) && !port.dtypes.empty()) {
+      throw Unsupported(Why::dtype, text("{} of {} is unsupported", schema.name, inputs.dtype(i)));
+    }
+    throw violation_of(rules::input_type, "input {} ({}) is {}, expected {}", i, port.name, inputs.dtype(i), allowed)
+        .expecting({.input = i, .dtypes = allowed});
   }
 }
 
@@ -77,13 +82,26 @@ Attributes Operator::attributes(Listing listing) const {
   return listed;
 }
 
-Strings Operator::attribute_names() const {
+std::vector<AttributeSpec> Operator::attribute_specs() const {
   AttributeWriter all;
   const Shared unused_copy(held_->visited(all, false));
-  Strings names;
+  std::vector<AttributeSpec> specs;
   for (const auto& [name, value] : all.entries) {
-    if (name.use != Fields::Use::internal) names.emplace_back(name.text);
+    if (name.use != Fields::Use::internal) specs.push_back({std::string(name.text), name.role, name.words});
   }
+  return specs;
+}
+
+AttributeSpec Operator::attribute_spec(std::string_view name) const {
+  for (AttributeSpec& spec : attribute_specs()) {
+    if (spec.name == name) return std::move(spec);
+  }
+  return {std::string(name)};
+}
+
+Strings Operator::attribute_names() const {
+  Strings names;
+  for (AttributeSpec& spec : attribute_specs()) names.push_back(std::move(spec.name));
   std::ranges::sort(names);
   return names;
 }
@@ -92,8 +110,12 @@ Operator Operator::with_attributes(const Attributes& attributes, std::string_vie
   try {
     AttributeReader reader(attributes);
     Operator result(held_->visited(reader, true));
-    if (!reader.unread.empty()) violate(rules::attribute, "attribute {} is unknown", reader.unread.begin()->first);
-    return result;
+    // ONNX leaves names that start with two underscores to tools, and its checker passes them.
+    std::erase_if(reader.unread, [](const auto& attribute) { return attribute.first.starts_with("__"); });
+    if (reader.unread.empty()) return result;
+    const Rule rule =
+        rules::attribute.open_if(schema().onnx_allows_any_attribute, "ONNX lets this operator have unknown attributes");
+    violate(rule, "attribute {} is unknown", reader.unread.begin()->first);
   } catch (const RuleViolation& violation) {
     throw invalid(violation, label);
   }
@@ -131,15 +153,31 @@ LayoutChoice Operator::layout(const LayoutQuery& query) const {
   return choice;
 }
 
-InvalidGraph Operator::invalid(const RuleViolation& violation, std::string_view label) const {
-  const std::vector<Rule> listed = schema().all_rules();
-  if (std::none_of(listed.begin(), listed.end(), [&](const Rule& rule) { return rule.id == violation.id(); })) {
-    // Every output's size is checked, though only an operator that can enlarge a tensor has a rule for it.
-    if (violation.id() == rules::size_overflow.id)
-      return {"graph.size_overflow", text("{}: {}", label, violation.what())};
-    throw std::logic_error(text("{} enforces the rule {}, which its schema does not list", name(), violation.id()));
-  }
-  return {schema().rule_name(violation.id()), text("{}: {}", label, violation.what())};
+std::optional<OtherShape> Operator::other_shape(const Operands& inputs) const {
+  std::optional<OtherShape> other;
+  held_->find_other_shape(inputs, other);
+  return other;
+}
+
+NodeBuilder::Slots Operator::expand(NodeBuilder& builder, const Node& node, NodeBuilder::Slots inputs) const {
+  if (!has_expansion()) throw std::logic_error(text("{} has no expansion", name()));
+  inputs.resize(std::max(inputs.size(), schema().inputs.size()));
+  held_->expand(builder, node, inputs);
+  return inputs;
+}
+
+InvalidLayer Operator::invalid(const RuleViolation& violation, std::string_view label) const {
+  const std::vector<Rule> all = schema().all_rules();
+  const auto listed = std::ranges::find(all, violation.id(), &Rule::id);
+  const std::string message = text("{}: {}", label, violation.what());
+  const std::optional<OpenRule>& open = violation.rule().open;
+  if (listed != all.end())
+    return {schema().rule_name(listed->id), message, violation.facts(), open ? open : listed->open};
+  // Every output's size is checked, though only an operator that can enlarge a tensor has a rule for it.
+  if (violation.id() == rules::size_overflow.id) return {"graph.size_overflow", message, violation.facts(), open};
+  // An operator that takes every common type lists no rule for types, yet it or its opset may lack a low-bit one.
+  if (violation.id() == rules::input_type.id) return {"graph.input_type", message, violation.facts(), open};
+  throw std::logic_error(text("{} enforces the rule {}, which its schema does not list", name(), violation.id()));
 }
 
 }  // namespace assay

@@ -4,13 +4,9 @@
 
 namespace assay {
 
-void OldNode::move_to_input(std::string_view attribute, size_t input) {
-  const auto found = attributes.find(attribute);
-  if (found == attributes.end()) return;
-  const auto* values = std::get_if<Ints>(&found->second);
-  if (values == nullptr) violate(rules::attribute, "attribute {} must be a list of integers", attribute);
-  new_inputs[input] = Tensor::list(*values);
-  attributes.erase(found);
+Schema Schema::with_history(History changes) && {
+  history = std::move(changes);
+  return std::move(*this);
 }
 
 const Port& Schema::input(size_t index) const { return inputs.at(std::min(index, inputs.size() - 1)); }

@@ -1,11 +1,13 @@
 #include "engine/ops/boundary.h"
+#include "engine/op/low_bit_history.h"
+#include "engine/op/opset_nodes.h"
 
 namespace assay::ops {
 namespace {
 
 constexpr Rule one_value{"one_value", "Exactly one of the value attributes is given"};
 
-void refuse_strings(OldNode& node) {
+void refuse_strings(ImportedNode& node) {
   if (node.attributes.contains("value_string") || node.attributes.contains("value_strings")) {
     throw Unsupported(Why::dtype, "a Constant holds strings, which are unsupported");
   }
@@ -23,7 +25,7 @@ TensorTypes Input::infer(const Operands& /*inputs*/) const { throw std::logic_er
 
 const Schema& Output::schema() const {
   static const Schema schema{
-      .name = "Output", .rule_prefix = "output", .domain = internal_domain, .inputs = {{"value", dtypes::all}}};
+      .name = "Output", .rule_prefix = "output", .domain = internal_domain, .inputs = {{"value", dtypes::any}}};
   return schema;
 }
 
@@ -34,7 +36,7 @@ const Schema& Constant::schema() const {
                              .rule_prefix = "constant",
                              .outputs = {{"output"}},
                              .rules = {one_value},
-                             .upgrade = refuse_strings};
+                             .history = with_low_bit_types(19, {{1, history::From{refuse_strings}}})};
   return schema;
 }
 

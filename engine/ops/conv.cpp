@@ -11,16 +11,16 @@ namespace {
 constexpr Rule group_divides{"group_divides", "group is at least 1 and divides both channel counts"};
 constexpr Rule weight_channels{"weight_channels", "The weights fit the input's channels"};
 constexpr Rule kernel_matches{"kernel_matches", "kernel_shape agrees with the weights"};
-constexpr Rule bias_shape{"bias_shape", "The bias has one entry for each output channel"};
 constexpr Rule output_padding_range{"output_padding_range", "output_padding is below the stride or the dilation"};
-constexpr Rule output_positive{"output_positive", "The input and the output have a pixel"};
+constexpr Rule output_positive{"output_positive", "The input and the output have a pixel",
+                               OpenRule{"ONNX does not say what an image with no pixel becomes"}};
 
 Ints kernel_of(const Window& window, const Shape& weights, Layout layout) {
   const Shape filter = to_channels_first(weights, layout);
   Ints kernel(filter.begin() + 2, filter.end());
-  require(window.kernel_shape.empty() || window.kernel_shape == kernel, kernel_matches,
-          "kernel_shape is {}, but the weights have {}", window.kernel_shape, kernel);
-  return kernel;
+  if (window.kernel_shape.empty() || window.kernel_shape == kernel) return kernel;
+  throw violation_of(kernel_matches, "kernel_shape is {}, but the weights have {}", window.kernel_shape, kernel)
+      .expecting({.attribute = "kernel_shape", .found = window.kernel_shape, .fitting = kernel});
 }
 
 }  // namespace
@@ -30,7 +30,8 @@ const Schema& Conv::schema() const {
                              .rule_prefix = "conv",
                              .inputs = {{"X", dtypes::floats}, {"W"}, Port{"B"}.optional()},
                              .outputs = {{"Y"}},
-                             .rules = Window::rules_with({group_divides, weight_channels, kernel_matches, bias_shape})};
+                             .rules = Window::rules_with({group_divides, weight_channels, kernel_matches, bias_shape}),
+                             .history = {bf16_from_22}};
   return schema;
 }
 
@@ -56,7 +57,7 @@ TensorTypes Conv::infer(const Operands& inputs) const {
   for (const Shape& grouped : {image, filter}) require_addressable_groups(grouped, group);
   require(filter[1] == image[1] / group, weight_channels, "the weights take {} channels, but each group has {}",
           filter[1], image[1] / group);
-  if (inputs.has(bias)) require_shape("B", inputs.shape(bias), {filter[0]}, bias_shape);
+  if (inputs.has(bias)) require_shape("B", inputs, bias, {filter[0]}, bias_shape);
   return {{inputs.dtype(x), from_channels_first(windowed_shape(image[0], filter[0], axes(inputs)), data_layout)}};
 }
 
@@ -66,20 +67,22 @@ void Conv::layout(const LayoutQuery& query, LayoutChoice& choice) const {
 }
 
 const Schema& ConvTranspose::schema() const {
-  static const Schema schema{.name = "ConvTranspose",
-                             .rule_prefix = "conv_transpose",
-                             .inputs = {{"X", dtypes::floats}, {"W"}, Port{"B"}.optional()},
-                             .outputs = {{"Y"}},
-                             .rules = Window::list_rules_with({group_divides, weight_channels, kernel_matches,
-                                                               bias_shape, output_padding_range, output_positive})};
+  static const Schema schema{
+      .name = "ConvTranspose",
+      .rule_prefix = "conv_transpose",
+      .inputs = {{"X", dtypes::floats}, {"W"}, Port{"B"}.optional()},
+      .outputs = {{"Y"}},
+      .rules = Window::list_rules_with(
+          {group_divides, weight_channels, kernel_matches, Conv::bias_shape, output_padding_range, output_positive}),
+      .history = {bf16_from_22}};
   return schema;
 }
 
 void ConvTranspose::fields(Fields& f) {
   window.fields(f, Fields::Use::optional);
   f("group", group);
-  f("output_padding", output_padding);
-  f("output_shape", output_shape);
+  f({"output_padding", Role::per_spatial_axis}, output_padding);
+  f({"output_shape", Role::extents}, output_shape);
   f(Fields::internal("layout"), data_layout, layout_names);
 }
 
@@ -104,8 +107,11 @@ WindowAxes ConvTranspose::axes(const Operands& inputs) const {
     require(axis.output >= 1 && axis.input >= 1, output_positive, "an extent of {} becomes {}", axis.output,
             axis.input);
     if (is_same || !output_shape.empty()) {
-      const int64_t total = std::max<int64_t>(0, full - axis.input);
-      axis.before = window.auto_pad == AutoPad::same_upper ? total / 2 : total - total / 2;
+      // A negative total adds zeros. For a bare output_shape, ONNX's evaluator and the runtimes put them all at the
+      // end.
+      const int64_t total = is_same ? full - axis.input : std::max<int64_t>(0, full - axis.input);
+      const int64_t half = total >> 1;  // Rounded down.
+      axis.before = window.auto_pad == AutoPad::same_upper ? half : total - half;
     }
     axis.after = covered - axis.before - axis.input;
   }
@@ -122,7 +128,7 @@ TensorTypes ConvTranspose::infer(const Operands& inputs) const {
   for (const Shape& grouped : {image, filter}) require_addressable_groups(grouped, group);
   require(filter[0] == image[1], weight_channels, "the weights take {} channels, but X has {}", filter[0], image[1]);
   Shape shape{image[0], checked_mul(filter[1], group)};
-  if (inputs.has(bias)) require_shape("B", inputs.shape(bias), {shape[1]}, bias_shape);
+  if (inputs.has(bias)) require_shape("B", inputs, bias, {shape[1]}, Conv::bias_shape);
   for (const WindowAxis& axis : axes(inputs)) shape.push_back(axis.input);
   return {{inputs.dtype(x), from_channels_first(shape, data_layout)}};
 }
@@ -130,6 +136,29 @@ TensorTypes ConvTranspose::infer(const Operands& inputs) const {
 void ConvTranspose::layout(const LayoutQuery& query, LayoutChoice& choice) const {
   lay_out_image_op(*this, query, choice);
   choice.inputs[weights] = choice.inputs[x];
+}
+
+Numerics Conv::numerics(const Operands& inputs) const {
+  return {.multiplies_matrices = true, .product_terms = extent_between(inputs.shape(weights), 1, inputs.rank(weights))};
+}
+
+Numerics ConvTranspose::numerics(const Operands& inputs) const {
+  const Shape filter = to_channels_first(inputs.shape(weights), data_layout);
+  return {.multiplies_matrices = true, .product_terms = filter[0] / group * extent_between(filter, 2, filter.size())};
+}
+
+// ONNX's shape inference takes a negative padding as none.
+std::optional<OtherShape> ConvTranspose::other_shape(const Operands& inputs) const {
+  if (!output_shape.empty()) return std::nullopt;
+  const WindowAxes resolved = axes(inputs);
+  ConvTranspose unpadded = *this;
+  bool is_shorter = false;
+  for (size_t i = 0; i < resolved.size(); ++i) {
+    const int64_t padding = resolved[i].before + resolved[i].after + (output_padding.empty() ? 0 : output_padding[i]);
+    unpadded.output_shape.push_back(resolved[i].input + std::min<int64_t>(padding, 0));
+    is_shorter = is_shorter || padding < 0;
+  }
+  return is_shorter ? std::optional(OtherShape{Convention::conv_transpose_extent, unpadded}) : std::nullopt;
 }
 
 }  // namespace assay::ops

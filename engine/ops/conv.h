@@ -9,6 +9,7 @@ namespace assay::ops {
 
 struct Conv {
   enum Inputs : size_t { x, weights, bias };
+  static constexpr Rule bias_shape{"bias_shape", "The bias has one entry for each output channel"};
   Window window;
   int64_t group = 1;
   // Set by layout inference. The weights follow it: [M, C/group, k...] or [M, k..., C/group].
@@ -21,6 +22,7 @@ struct Conv {
   void fields(Fields& f);
   TensorTypes infer(const Operands& inputs) const;
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+  Numerics numerics(const Operands& inputs) const;
 };
 
 // The gradient of Conv: each input pixel adds its window to the output.
@@ -40,6 +42,8 @@ struct ConvTranspose {
   void fields(Fields& f);
   TensorTypes infer(const Operands& inputs) const;
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+  Numerics numerics(const Operands& inputs) const;
+  std::optional<OtherShape> other_shape(const Operands& inputs) const;
 };
 
 }  // namespace assay::ops

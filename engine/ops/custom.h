@@ -11,9 +11,6 @@ namespace assay {
 
 class Graph;
 
-// A node of this domain is a custom layer whether or not a backend has a kernel for it.
-inline constexpr std::string_view custom_domain = "ai.assay.custom";
-
 // A backend's choice among a custom layer's kernels, and the order in which that one holds each tensor.
 struct CustomFormats {
   size_t variant = 0;

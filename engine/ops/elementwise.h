@@ -18,14 +18,18 @@ struct Binary {
   Function function = Function::add;
   bool fmod = false;                      // Mod takes the sign of the dividend, not that of the divisor.
   Direction direction = Direction::left;  // Of BitShift.
+  // From opset 28, a shift by a negative count, or by the type's width or more, leaves only copies of the sign bit.
+  // Before it, the result is undefined.
+  bool defines_every_shift = false;
 
   static std::vector<Binary> family();
 
-  Binary defaults() const { return {function}; }
+  Binary defaults() const { return {.function = function, .defines_every_shift = defines_every_shift}; }
   const Schema& schema() const;
   void fields(Fields& f);
   TensorTypes infer(const Operands& inputs) const;
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+  Numerics numerics(const Operands& inputs) const;
 };
 
 inline constexpr Binary add{Binary::Function::add};

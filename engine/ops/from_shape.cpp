@@ -4,12 +4,16 @@
 #include <cmath>
 
 #include "engine/op/layout_rule.h"
+#include "engine/op/low_bit_history.h"
+#include "engine/op/opset_nodes.h"
+#include "engine/op/type_codes.h"
 
 namespace assay::ops {
 namespace {
 
 constexpr Rule one_element{"one_element", "value holds one element"};
-constexpr Rule delta_nonzero{"delta_nonzero", "delta is not 0"};
+constexpr Rule delta_nonzero{"delta_nonzero", "delta is not 0",
+                             OpenRule{"ONNX's formula divides by delta, and says nothing of 0"}};
 
 int64_t real_count(double start, double limit, double delta) {
   const double count = std::ceil((limit - start) / delta);
@@ -26,8 +30,7 @@ int64_t integer_count(int64_t start, int64_t limit, int64_t delta) {
   return static_cast<int64_t>(steps) + 1;
 }
 
-void upgrade_range(OldNode& node) {
-  if (node.opset < 27) return;
+void read_range_stash_type(ImportedNode& node) {
   const auto stash_type = node.attributes.extract("stash_type");
   if (stash_type && stash_type.mapped() != AttributeValue(int64_t{onnx_code(DType::f32)})) {
     throw Unsupported(Why::attribute, "Range is supported only with a stash_type of f32");
@@ -51,7 +54,11 @@ bool follows_from_shapes(const Operator& op) {
 
 const Schema& ShapeOf::schema() const {
   static const Schema schema{
-      .name = "Shape", .rule_prefix = "shape", .inputs = {{"data", dtypes::all}}, .outputs = {{"shape"}}};
+      .name = "Shape",
+      .rule_prefix = "shape",
+      .inputs = {{"data", movable_dtypes}},
+      .outputs = {{"shape"}},
+      .history = with_low_bit_types(19, {{15, history::NewAttribute{"start"}}, {15, history::NewAttribute{"end"}}})};
   return schema;
 }
 
@@ -70,8 +77,11 @@ Tensor ShapeOf::result(const Operands& inputs) const {
 }
 
 const Schema& Size::schema() const {
-  static const Schema schema{
-      .name = "Size", .rule_prefix = "size", .inputs = {{"data", dtypes::all}}, .outputs = {{"size"}}};
+  static const Schema schema{.name = "Size",
+                             .rule_prefix = "size",
+                             .inputs = {{"data", movable_dtypes}},
+                             .outputs = {{"size"}},
+                             .history = with_low_bit_types(19)};
   return schema;
 }
 
@@ -85,9 +95,10 @@ const Schema& ConstantOfShape::schema() const {
   static const Schema schema{.name = "ConstantOfShape",
                              .rule_prefix = "constant_of_shape",
                              .oldest_opset = 9,
-                             .inputs = {Port{"input", {DType::i64}}.decides_shape()},
+                             .inputs = {Port{"input", {DType::i64}}.decides_shape().holds(Role::extents)},
                              .outputs = {{"output"}},
-                             .rules = {rules::rank, not_negative, one_element, rules::size_overflow}};
+                             .rules = {rules::rank, not_negative, one_element, rules::size_overflow},
+                             .history = with_low_bit_types(20, {{20, history::NewTypes{{DType::bf16}}}})};
   return schema;
 }
 
@@ -104,13 +115,14 @@ const Schema& EyeLike::schema() const {
                              .oldest_opset = 9,
                              .inputs = {{"input", dtypes::all}},
                              .outputs = {{"output"}},
-                             .rules = {rules::rank}};
+                             .rules = {rules::rank},
+                             .history = {bf16_from_22}};
   return schema;
 }
 
 void EyeLike::fields(Fields& f) {
   f("k", k);
-  f("dtype", dtype);
+  f({"dtype", Role::dtype}, dtype);
 }
 
 EyeLike::Diagonal EyeLike::diagonal(const Shape& shape) const {
@@ -122,9 +134,7 @@ EyeLike::Diagonal EyeLike::diagonal(const Shape& shape) const {
 
 TensorTypes EyeLike::infer(const Operands& inputs) const {
   require_rank("input", inputs.shape(0), 2, 2);
-  const std::optional<DType> result = dtype ? dtype_from_onnx(*dtype) : inputs.dtype(0);
-  if (!result) throw Unsupported(Why::dtype, text("attribute dtype names ONNX's element type {}", dtype.value_or(0)));
-  return {{*result, inputs.shape(0)}};
+  return {{dtype ? attribute_dtype("dtype", *dtype) : inputs.dtype(0), inputs.shape(0)}};
 }
 
 const Schema& Range::schema() const {
@@ -136,7 +146,7 @@ const Schema& Range::schema() const {
                  Port{"limit"}.decides_shape(), Port{"delta"}.decides_shape()},
       .outputs = {{"output"}},
       .rules = {rules::scalar, delta_nonzero, rules::size_overflow},
-      .upgrade = upgrade_range};
+      .history = {{27, history::NewTypes{{DType::f16, DType::bf16}}}, {27, history::From{read_range_stash_type}}}};
   return schema;
 }
 

@@ -15,7 +15,7 @@ std::vector<Recurrence> Recurrence::family() { return family_of<Recurrence>(gru_
 const Schema& Recurrence::schema() const { return gru_schemas()[static_cast<size_t>(function)]; }
 
 void Recurrence::fields(Fields& f) {
-  f("direction", direction, direction_names);
+  f(Fields::Name("direction").with(direction_words), direction, direction_names);
   f("hidden_size", hidden_size);
   f("layout", batch_major);
   if (is_gated()) f("linear_before_reset", linear_before_reset);

@@ -34,6 +34,7 @@ struct Recurrence : SequencePorts {
   void fields(Fields& f);
   TensorTypes infer(const Operands& inputs) const;
   void check_values(const Operands& inputs) const { sizes(inputs).check_lengths(inputs); }
+  Numerics numerics(const Operands& /*inputs*/) const { return {.multiplies_matrices = true}; }
 };
 
 }  // namespace assay::ops

@@ -39,23 +39,24 @@ struct Gather {
 };
 
 // ScatterElements and ScatterND: a copy of the data, with updates at the places that the matching Gather would read.
-// With no reduction, a place that is updated twice may hold either update.
+// With no reduction, a place that is updated twice may hold either update. A mean includes the data's own value, and
+// rounds integers down. ScatterND's tuples may be empty, and each then names the whole tensor.
 struct Scatter {
   enum class Function { elements, tuples };
-  enum class Reduction { none, plus, times, larger, smaller };
+  enum class Reduction { none, plus, times, larger, smaller, mean };
   enum Inputs : size_t { data, indices, updates };
   Function function = Function::elements;
   int64_t axis = 0;
   Reduction reduction = Reduction::none;
 
   static std::vector<Scatter> family();
-  Gather matching_gather() const;
+  Indexing indexing(const Operands& inputs) const;
 
   Scatter defaults() const { return {function}; }
   const Schema& schema() const;
   void fields(Fields& f);
   TensorTypes infer(const Operands& inputs) const;
-  void check_values(const Operands& inputs) const { matching_gather().check_values(inputs); }
+  void check_values(const Operands& inputs) const;
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
 };
 
@@ -65,7 +66,7 @@ struct OneHot {
   int64_t axis = -1;
 
   const Schema& schema() const;
-  void fields(Fields& f) { f("axis", axis); }
+  void fields(Fields& f) { f({"axis", Role::new_axis}, axis); }
   TensorTypes infer(const Operands& inputs) const;
 };
 

@@ -9,7 +9,7 @@ struct Concat {
   int64_t axis = 0;
 
   const Schema& schema() const;
-  void fields(Fields& f) { f(Fields::required("axis"), axis); }
+  void fields(Fields& f) { f(Fields::required("axis", Role::axis), axis); }
   TensorTypes infer(const Operands& inputs) const;
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
 };
@@ -19,9 +19,10 @@ struct Stack {
   int64_t axis = 0;
 
   const Schema& schema() const;
-  void fields(Fields& f) { f("axis", axis); }
+  void fields(Fields& f) { f({"axis", Role::new_axis}, axis); }
   TensorTypes infer(const Operands& inputs) const;
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+  NodeBuilder::Slots expand(NodeBuilder& builder, const Node& node, const NodeBuilder::Slots& inputs) const;
 };
 
 // By the sizes in input 1, or into num_outputs parts of which the last may be smaller.

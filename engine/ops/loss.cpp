@@ -20,7 +20,7 @@ Schema loss_schema(std::string_view name, std::string_view rule_prefix, std::vec
 // In the order of Loss::Function.
 const std::vector<Schema>& loss_schemas() {
   static const std::vector<Schema> all{
-      loss_schema("NegativeLogLikelihoodLoss", "negative_log_likelihood_loss", {{"loss"}}),
+      loss_schema("NegativeLogLikelihoodLoss", "negative_log_likelihood_loss", {{"loss"}}).with_history({bf16_from_22}),
       loss_schema("SoftmaxCrossEntropyLoss", "softmax_cross_entropy_loss", {{"output"}, Port{"log_prob"}.optional()})};
   return all;
 }
@@ -39,8 +39,8 @@ TensorTypes Loss::infer(const Operands& inputs) const {
   require_rank("the scores", inputs.shape(scores), 2);
   Shape items = inputs.shape(scores);
   items.erase(items.begin() + 1);
-  require_shape("labels", inputs.shape(labels), items, labels_shape);
-  if (inputs.has(weights)) require_shape("weights", inputs.shape(weights), {inputs.shape(scores)[1]}, class_weights);
+  require_shape("labels", inputs, labels, items, labels_shape);
+  if (inputs.has(weights)) require_shape("weights", inputs, weights, {inputs.shape(scores)[1]}, class_weights);
   TensorTypes types{{inputs.dtype(scores), reduction == Reduction::none ? items : Shape{}}};
   if (function == Function::softmax_cross_entropy) types.push_back(inputs.type(scores));
   return types;

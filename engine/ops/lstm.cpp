@@ -1,5 +1,8 @@
 #include "engine/ops/lstm.h"
 
+#include "engine/ops/packed_lstm.h"
+#include "engine/ops/reshape.h"
+
 namespace assay::ops {
 namespace {
 
@@ -37,7 +40,7 @@ const Schema& LSTM::schema() const {
 }
 
 void LSTM::fields(Fields& f) {
-  f("direction", direction, direction_names);
+  f(Fields::Name("direction").with(direction_words), direction, direction_names);
   f("hidden_size", hidden_size);
   f("layout", batch_major);
   f("input_forget", input_forget);
@@ -58,7 +61,7 @@ TensorTypes LSTM::infer(const Operands& inputs) const {
   step(0);
 
   const auto expect = [&](size_t input, const Shape& shape, const Rule& rule) {
-    if (inputs.has(input)) require_shape(schema().input(input).name, inputs.shape(input), shape, rule);
+    if (inputs.has(input)) require_shape(schema().input(input).name, inputs, input, shape, rule);
   };
   expect(initial_c, size.state_shape(), state_shape);
   expect(peepholes, {size.directions(), 3 * size.hidden}, peepholes_shape);
@@ -95,10 +98,10 @@ TensorTypes LSTMCell::infer(const Operands& inputs) const {
   step();
 
   const Shape state{inputs.shape(x)[0], hidden};
-  require_shape("h", inputs.shape(h), state, state_shape);
-  require_shape("c", inputs.shape(c), state, state_shape);
-  require_shape("weights", inputs.shape(weights), {4 * hidden, inputs.shape(x)[1] + hidden}, weights_shape);
-  if (inputs.has(bias)) require_shape("bias", inputs.shape(bias), {4 * hidden}, recurrent_bias_shape);
+  require_shape("h", inputs, h, state, state_shape);
+  require_shape("c", inputs, c, state, state_shape);
+  require_shape("weights", inputs, weights, {4 * hidden, inputs.shape(x)[1] + hidden}, weights_shape);
+  if (inputs.has(bias)) require_shape("bias", inputs, bias, {4 * hidden}, recurrent_bias_shape);
   return {inputs.type(h), inputs.type(c)};
 }
 
@@ -124,9 +127,27 @@ TensorTypes LSTMGates::infer(const Operands& inputs) const {
   require_rank("c", inputs.shape(c), 2, 2);
   const int64_t batch = inputs.shape(c)[0];
   const int64_t hidden = inputs.shape(c)[1];
-  require_shape("gates", inputs.shape(gates), {batch, 4 * hidden}, state_shape);
-  if (inputs.has(peepholes)) require_shape("P", inputs.shape(peepholes), {3 * hidden}, peepholes_shape);
+  require_shape("gates", inputs, gates, {batch, 4 * hidden}, state_shape);
+  if (inputs.has(peepholes)) require_shape("P", inputs, peepholes, {3 * hidden}, peepholes_shape);
   return {{inputs.dtype(c), {batch, 2 * hidden}}};
+}
+
+// An LSTM of one step, since no other standard operator has all of the activations.
+NodeBuilder::Slots LSTMCell::expand(NodeBuilder& builder, const Node& /*node*/,
+                                    const NodeBuilder::Slots& inputs) const {
+  const OutputSlot leading_axis = builder.list({0});
+  const auto widened = [&](size_t input) {
+    return inputs[input] ? builder.add(Unsqueeze{}, {inputs[input], leading_axis}) : OutputSlot{};
+  };
+  const NodeBuilder::Slots outputs = add_packed_lstm(builder, LSTM{.functions = functions},
+                                                     {.x = widened(x),
+                                                      .weights = widened(weights),
+                                                      .bias = widened(bias),
+                                                      .gate_order = gate_order,
+                                                      .initial_h = widened(h),
+                                                      .initial_c = widened(c)});
+  return {builder.add(Squeeze{}, {outputs[LSTM::y_h], leading_axis}),
+          builder.add(Squeeze{}, {outputs[LSTM::y_c], leading_axis})};
 }
 
 }  // namespace assay::ops

@@ -51,6 +51,7 @@ struct LSTM {
   void fields(Fields& f);
   TensorTypes infer(const Operands& inputs) const;
   void check_values(const Operands& inputs) const;
+  Numerics numerics(const Operands& /*inputs*/) const { return {.multiplies_matrices = true}; }
 };
 
 // One step: x [B,I], h and c [B,H], packed weights [4H, I+H] whose rows hold W then R, and a bias [4H].
@@ -65,6 +66,8 @@ struct LSTMCell {
   const Schema& schema() const;
   void fields(Fields& f);
   TensorTypes infer(const Operands& inputs) const;
+  Numerics numerics(const Operands& /*inputs*/) const { return {.multiplies_matrices = true}; }
+  NodeBuilder::Slots expand(NodeBuilder& builder, const Node& node, const NodeBuilder::Slots& inputs) const;
 };
 
 // The elementwise part of a step, made by lowering: gate inputs [B,4H], c [B,H] and peepholes [3H] in iof order

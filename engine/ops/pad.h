@@ -10,6 +10,7 @@ struct Pad {
   Mode mode = Mode::constant;
 
   // For every axis of the input. A negative amount crops, and cropping comes first: the padding repeats what is kept.
+  // No amount crops more than the input holds: what goes beyond is taken off the padding at the other end.
   struct Amounts {
     Ints before;
     Ints after;

@@ -5,6 +5,9 @@
 #include "engine/tensor/permutation.h"
 
 // In each of these, layout inference sets `data_layout`.
+//
+// With ceil_mode, a last window that would start behind the input is left out. The text before opset 22 keeps it, and
+// so does `keeps_empty_window`. Such a window holds no element, and its result is undefined.
 namespace assay::ops {
 
 // Indices count in the channels-first input, whatever the layout, and name the first maximum in a window.
@@ -14,6 +17,7 @@ struct MaxPool {
   bool ceil_mode = false;
   bool column_major_indices = false;  // Among the spatial axes.
   Layout data_layout = Layout::channels_first;
+  bool keeps_empty_window = false;
 
   WindowAxes axes(const Operands& inputs) const;
 
@@ -28,6 +32,7 @@ struct AveragePool {
   bool ceil_mode = false;
   bool count_include_pad = false;  // Only the declared padding counts, never what ceil_mode adds.
   Layout data_layout = Layout::channels_first;
+  bool keeps_empty_window = false;
 
   WindowAxes axes(const Operands& inputs) const;
 
@@ -52,6 +57,7 @@ struct LpPool {
   bool ceil_mode = false;
   int64_t p = 2;
   Layout data_layout = Layout::channels_first;
+  bool keeps_empty_window = false;
 
   WindowAxes axes(const Operands& inputs) const;
 
@@ -78,5 +84,8 @@ struct GlobalPool {
   TensorTypes infer(const Operands& inputs) const;
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
 };
+
+// Whether ceil_mode gives this layer a last window that holds no element. False for an operator that is no pooling.
+bool has_empty_window(const Operator& op, const Operands& inputs);
 
 }  // namespace assay::ops

@@ -1,6 +1,8 @@
 #include "engine/ops/quantize.h"
 
 #include "engine/op/layout_rule.h"
+#include "engine/op/low_bit_history.h"
+#include "engine/op/type_codes.h"
 
 namespace assay::ops {
 namespace {
@@ -12,15 +14,14 @@ constexpr Rule scale_shape{"scale_shape",
 constexpr Rule zero_point_shape{"zero_point_shape", "The zero point has the scale's shape"};
 constexpr Rule output_type{"output_type", "output_dtype is one that the operator has, and agrees with the zero point"};
 
-constexpr DTypeSet quantized_dtypes = byte_dtypes | DTypeSet{DType::i16, DType::u16};
+constexpr DTypeSet quantized_dtypes = byte_dtypes | low_bit_quantized_dtypes | DTypeSet{DType::i16, DType::u16};
+constexpr DTypeSet power_of_two{DType::f8e8m0};
 
 // Exporters write [1] for a scalar.
 bool is_single(const Shape& shape) { return shape.size() <= 1 && element_count(shape) == 1; }
 
 DType named_dtype(std::string_view attribute, int64_t code, DType fallback) {
-  const std::optional<DType> dtype = code == 0 ? fallback : dtype_from_onnx(code);
-  if (!dtype) throw Unsupported(Why::dtype, text("attribute {} names ONNX's element type {}", attribute, code));
-  return *dtype;
+  return code == 0 ? fallback : attribute_dtype(attribute, code, dtypes::any);
 }
 
 template <class Op>
@@ -38,12 +39,12 @@ void lay_out(Op op, const LayoutQuery& query, LayoutChoice& choice) {
 }  // namespace
 
 QuantizedRange QuantizedRange::of(DType dtype) {
-  const int64_t count = int64_t{1} << (8 * size_of(dtype));
+  const int64_t count = int64_t{1} << bits_of(dtype);
   return is_signed_integer(dtype) ? QuantizedRange{-count / 2, count / 2 - 1} : QuantizedRange{0, count - 1};
 }
 
 void Granularity::fields(Fields& f) {
-  f("axis", axis);
+  f({"axis", Role::axis}, axis);
   f("block_size", block_size);
 }
 
@@ -52,43 +53,58 @@ ScaleMap Granularity::resolve(const Operands& inputs) const {
   const Shape& scales = inputs.shape(scale);
   require(block_size >= 0, scale_shape, "block_size is {}", block_size);
   if (inputs.has(zero_point) && !(is_single(scales) && is_single(inputs.shape(zero_point)))) {
-    require_shape("the zero point", inputs.shape(zero_point), scales, zero_point_shape);
+    require_shape("the zero point", inputs, zero_point, scales, zero_point_shape);
   }
   if (block_size == 0 && is_single(scales)) return {.inner = element_count(shape)};
 
   const size_t along = checked_axis(axis, shape.size());
   ScaleMap map{extent_between(shape, 0, along), shape[along], extent_between(shape, along + 1, shape.size())};
   if (block_size == 0) {
-    require_shape("the scale", scales, {map.extent}, scale_shape);
+    require_shape("the scale", inputs, scale, {map.extent}, scale_shape);
     map.block_step = 1;
     return map;
   }
+  const bool is_per_axis = scales == Shape{map.extent} && shape.size() > 1;
+  require(!is_per_axis && !(is_single(scales) && scales.size() != shape.size()),
+          scale_shape.open_because("ONNX uses block_size only with a blocked scale, and does not forbid it otherwise"),
+          "block_size is {}, but a scale of shape {} is not blocked", block_size, scales);
   Shape blocks = shape;
   blocks[along] = ceil_div(map.extent, block_size);
-  require_shape("the scale", scales, blocks, scale_shape);
+  require_shape("the scale", inputs, scale, blocks, scale_shape);
   return {map.outer, map.extent, map.inner, block_size, blocks[along] * map.inner, map.inner, 1};
 }
 
 const Schema& QuantizeLinear::schema() const {
   constexpr DTypeSet precise = scale_dtypes | DTypeSet{DType::i32};
-  static const Schema schema{
-      .name = "QuantizeLinear",
-      .rule_prefix = "quantize_linear",
-      .inputs = {{"x", precise}, {"y_scale", precise}, Port{"y_zero_point", quantized_dtypes}.optional()},
-      .outputs = {{"y"}},
-      .rules = {rules::axis_range, scale_shape, zero_point_shape, output_type}};
+  static const Schema schema{.name = "QuantizeLinear",
+                             .rule_prefix = "quantize_linear",
+                             .inputs = {{"x", precise},
+                                        {"y_scale", precise | power_of_two},
+                                        Port{"y_zero_point", quantized_dtypes}.optional()},
+                             .outputs = {{"y"}},
+                             .rules = {rules::axis_range, scale_shape, zero_point_shape, output_type},
+                             .history = with_low_bit_types(19, {{19, history::NewAttribute{"saturate"}},
+                                                                {19, history::NewTypes{{DType::f16, DType::bf16}}},
+                                                                {19, history::NewTypes{{DType::i32}, Ports::scale}},
+                                                                {21, history::NewAttribute{"block_size"}},
+                                                                {21, history::NewAttribute{"output_dtype"}},
+                                                                {21, history::NewTypes{{DType::i16, DType::u16}}},
+                                                                {23, history::NewAttribute{"precision"}},
+                                                                {23, history::MixedFloats{}}})};
   return schema;
 }
 
 void QuantizeLinear::fields(Fields& f) {
   granularity.fields(f);
-  f("output_dtype", output_dtype);
+  f({"output_dtype", Role::dtype}, output_dtype);
   f("saturate", saturate);
-  f("precision", precision);
+  f({"precision", Role::dtype}, precision);
 }
 
 DType QuantizeLinear::division_dtype(const Operands& inputs) const {
-  return named_dtype("precision", precision.value_or(0), inputs.dtype(Ports::scale));
+  if (precision.value_or(0) != 0) return attribute_dtype("precision", *precision);
+  // f8e8m0 could not hold the quotient. A division by a power of two is exact in the type of x.
+  return inputs.dtype(power_of_two.contains(inputs.dtype(Ports::scale)) ? Ports::x : Ports::scale);
 }
 
 TensorTypes QuantizeLinear::infer(const Operands& inputs) const {
@@ -110,16 +126,20 @@ const Schema& DequantizeLinear::schema() const {
   static const Schema schema{.name = "DequantizeLinear",
                              .rule_prefix = "dequantize_linear",
                              .inputs = {{"x", quantized_dtypes | DTypeSet{DType::i32}},
-                                        {"x_scale", scale_dtypes},
+                                        {"x_scale", scale_dtypes | power_of_two},
                                         Port{"x_zero_point"}.optional()},
                              .outputs = {{"y"}},
-                             .rules = {rules::axis_range, scale_shape, zero_point_shape, output_type}};
+                             .rules = {rules::axis_range, scale_shape, zero_point_shape, output_type},
+                             .history = with_low_bit_types(19, {{19, history::NewTypes{{DType::f16, DType::bf16}}},
+                                                                {21, history::NewAttribute{"block_size"}},
+                                                                {21, history::NewTypes{{DType::i16, DType::u16}}},
+                                                                {23, history::NewAttribute{"output_dtype"}}})};
   return schema;
 }
 
 void DequantizeLinear::fields(Fields& f) {
   granularity.fields(f);
-  f("output_dtype", output_dtype);
+  f({"output_dtype", Role::dtype}, output_dtype);
 }
 
 TensorTypes DequantizeLinear::infer(const Operands& inputs) const {

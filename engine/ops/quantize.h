@@ -28,7 +28,8 @@ struct Granularity {
   ScaleMap resolve(const Operands& inputs) const;
 };
 
-// Rounds halves to even, adds the zero point, and saturates.
+// Rounds halves to even, adds the zero point, and saturates. For a low-bit float it adds first, and then rounds as
+// Cast.
 struct QuantizeLinear {
   Granularity granularity;
   int64_t output_dtype = 0;          // ONNX's code. With 0 it is the zero point's, or else u8.
@@ -64,6 +65,7 @@ struct DynamicQuantizeLinear {
 };
 
 inline constexpr DTypeSet byte_dtypes{DType::i8, DType::u8};
+inline constexpr DTypeSet low_bit_quantized_dtypes = dtypes::low_bit - DTypeSet{DType::f8e8m0};
 inline constexpr DTypeSet scale_dtypes{DType::f32, DType::f16, DType::bf16};
 
 // Of an integer type with at most 32 bits.

@@ -62,7 +62,8 @@ const std::vector<Schema>& quantized_product_schemas() {
                                         {"b_zero_point", {}, 3},
                                         {"y_scale", {}, 1},
                                         {"y_zero_point", byte_dtypes}},
-                                       matmul, true)};
+                                       matmul, true)
+                                   .with_history({{21, history::NewTypes{{DType::f16, DType::bf16}}}})};
   }();
   return all;
 }
@@ -80,7 +81,7 @@ struct ParameterViews {
 
   Shape along(size_t port, const Shape& target, size_t axis) const {
     if (is_single(port)) return {};
-    require_shape(schema.input(port).name, inputs.shape(port), {target[axis]}, parameter_shape);
+    require_shape(schema.input(port).name, inputs, port, {target[axis]}, parameter_shape);
     Shape view(target.size(), 1);
     view[axis] = target[axis];
     return view;
@@ -95,9 +96,9 @@ struct ParameterViews {
     if (given.size() == 1) return along(port, operand, operand.size() - from_end);
     Shape full = operand;
     full[operand.size() - (3 - from_end)] = 1;
-    require(broadcast(given, full) == full, parameter_shape, "{} has shape {}, expected {}", schema.input(port).name,
-            given, full);
-    return given;
+    if (broadcast(given, full) == full) return given;
+    throw violation_of(parameter_shape, "{} has shape {}, expected {}", schema.input(port).name, given, full)
+        .expecting(ExpectedOperand::shape(port, given, full));
   }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/op/layout_rule.h"
+#include "engine/op/opset_nodes.h"
 #include "engine/ops/from_shape.h"
 
 namespace assay::ops {
@@ -36,25 +37,24 @@ StridedRead reordered(const StridedRead& read, const Permutation& order) {
   throw Unsupported(Why::attribute, "Dropout is in training mode, and training is unsupported");
 }
 
-void upgrade_dropout(OldNode& node) {
-  if (node.opset < 7) {
-    const auto is_test = node.attributes.extract("is_test");
-    if (!is_test || is_test.mapped() == AttributeValue(int64_t{0})) refuse_training();
-  }
-  // Those opsets give the mask the data's type, and leave its values open.
-  if (node.opset < 10) node.output_count = std::min<size_t>(node.output_count, 1);
-  if (node.opset < 12) node.attributes.erase("ratio");
+void require_test_mode(ImportedNode& node) {
+  const auto is_test = node.attributes.extract("is_test");
+  if (!is_test || is_test.mapped() == AttributeValue(int64_t{0})) refuse_training();
 }
+
+// Before opset 10 the mask has the data's type, and its values are open.
+void leave_out_mask(ImportedNode& node) { node.output_count = std::min<size_t>(node.output_count, 1); }
 
 }  // namespace
 
 const Schema& Expand::schema() const {
-  static const Schema schema{.name = "Expand",
-                             .rule_prefix = "expand",
-                             .oldest_opset = 8,
-                             .inputs = {{"input", dtypes::all}, Port{"shape", {DType::i64}}.decides_shape()},
-                             .outputs = {{"output"}},
-                             .rules = {rules::rank, rules::broadcast, not_negative, rules::size_overflow}};
+  static const Schema schema{
+      .name = "Expand",
+      .rule_prefix = "expand",
+      .oldest_opset = 8,
+      .inputs = {{"input", dtypes::all}, Port{"shape", {DType::i64}}.decides_shape().holds(Role::extents)},
+      .outputs = {{"output"}},
+      .rules = {rules::rank, rules::broadcast, not_negative, rules::size_overflow}};
   return schema;
 }
 
@@ -68,19 +68,20 @@ StridedRead Expand::strided_read(const Operands& inputs) const {
 }
 
 const Schema& Tile::schema() const {
-  static const Schema schema{.name = "Tile",
-                             .rule_prefix = "tile",
-                             .oldest_opset = 6,  // Before it, the count and the axis were floats.
-                             .inputs = {{"input", dtypes::all}, Port{"repeats", {DType::i64}}.decides_shape()},
-                             .outputs = {{"output"}},
-                             .rules = {rules::rank, repeats_length, not_negative, rules::size_overflow}};
+  static const Schema schema{
+      .name = "Tile",
+      .rule_prefix = "tile",
+      .oldest_opset = 6,  // Before it, the count and the axis were floats.
+      .inputs = {{"input", dtypes::all}, Port{"repeats", {DType::i64}}.decides_shape().holds(Role::per_axis)},
+      .outputs = {{"output"}},
+      .rules = {rules::rank, repeats_length, not_negative, rules::size_overflow}};
   return schema;
 }
 
 TensorTypes Tile::infer(const Operands& inputs) const {
   const Ints repeats = checked_extents("repeats", inputs.value(1));
   Shape shape = inputs.shape(0);
-  require_shape("repeats", inputs.shape(1), {std::ssize(shape)}, repeats_length);
+  require_shape("repeats", inputs, 1, {std::ssize(shape)}, repeats_length);
   for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = checked_mul(shape[axis], repeats[axis]);
   return {{inputs.dtype(0), shape}};
 }
@@ -137,12 +138,14 @@ void DepthToSpace::layout(const LayoutQuery& query, LayoutChoice& choice) const 
 }
 
 const Schema& SpaceToDepth::schema() const {
-  static const Schema schema = of_blocks("SpaceToDepth", "space_to_depth");
+  static const Schema schema =
+      of_blocks("SpaceToDepth", "space_to_depth").with_history({{28, history::NewAttribute{"mode"}}});
   return schema;
 }
 
 void SpaceToDepth::fields(Fields& f) {
   f(Fields::required("blocksize"), block);
+  f("mode", mode, block_order_names);
   f(Fields::internal("layout"), data_layout, layout_names);
 }
 
@@ -157,8 +160,9 @@ TensorTypes SpaceToDepth::infer(const Operands& inputs) const {
 StridedRead SpaceToDepth::strided_read(const Operands& inputs) const {
   const Shape x = to_channels_first(inputs.shape(0), data_layout);
   const Ints step = channels_first_strides(inputs.shape(0), data_layout);
-  const StridedRead read{{x[0], block, block, x[1], x[2] / block, x[3] / block},
-                         {step[0], step[2], step[3], step[1], step[2] * block, step[3] * block}};
+  StridedRead read{{x[0], block, block, x[1], x[2] / block, x[3] / block},
+                   {step[0], step[2], step[3], step[1], step[2] * block, step[3] * block}};
+  if (mode == Mode::channel_first) read = reordered(read, {0, 3, 1, 2, 4, 5});
   return data_layout == Layout::channels_first ? read : reordered(read, {0, 4, 5, 1, 2, 3});
 }
 
@@ -190,7 +194,10 @@ const Schema& Dropout::schema() const {
                                         Port{"training_mode", {DType::boolean}}.optional().decides_shape()},
                              .outputs = {{"output"}, Port{"mask"}.optional()},
                              .rules = {rules::scalar},
-                             .upgrade = upgrade_dropout};
+                             .history = {{7, history::Before{require_test_mode}},
+                                         {10, history::Before{leave_out_mask}},
+                                         {12, history::DroppedAttribute{"ratio"}},
+                                         {22, history::NewTypes{{DType::bf16}, ratio}}}};
   return schema;
 }
 

@@ -43,9 +43,11 @@ struct DepthToSpace {
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
 };
 
-// Undoes DepthToSpace in its default mode.
+// Undoes the DepthToSpace of the same mode.
 struct SpaceToDepth {
+  using Mode = DepthToSpace::Mode;
   int64_t block = 1;
+  Mode mode = Mode::channel_last;
   Layout data_layout = Layout::channels_first;
 
   StridedRead strided_read(const Operands& inputs) const;

@@ -57,9 +57,9 @@ Schema sequence_schema(std::string_view name, std::string_view rule_prefix) {
           .outputs = {Port{"Y"}.optional(), Port{"Y_h"}.optional()},
           .rules = {rules::rank, activation_count, activation_known, clip_positive, hidden_size_matches, weights_shape,
                     recurrent_bias_shape, state_shape, lengths_shape, lengths_range, rules::size_overflow},
-          .upgrade = [](OldNode& node) {
-            if (node.opset < 7) node.attributes.erase("output_sequence");  // It only said whether Y may be left out.
-          }};
+          // output_sequence only said whether Y may be left out.
+          .history = {
+              {7, history::DroppedAttribute{"output_sequence"}}, {14, history::NewAttribute{"layout"}}, bf16_from_22}};
 }
 
 SequenceSizes SequenceSizes::of(const Operands& inputs, Direction direction, bool batch_major) {
@@ -71,10 +71,15 @@ SequenceSizes SequenceSizes::of(const Operands& inputs, Direction direction, boo
 }
 
 void SequenceSizes::check_shapes(const Operands& inputs, std::optional<int64_t> hidden_size, int64_t gates) const {
-  require(hidden >= 1 && hidden_size.value_or(hidden) == hidden, hidden_size_matches,
-          "hidden_size is {}, and R has shape {}", hidden_size.value_or(hidden), inputs.shape(SequencePorts::r));
+  if (hidden < 1 || hidden_size.value_or(hidden) != hidden) {
+    const int64_t given = hidden_size.value_or(hidden);
+    const bool has_no_unit = hidden == 0 && inputs.shape(SequencePorts::r)[1] == 0;
+    const Rule rule = hidden_size_matches.open_if(has_no_unit, "ONNX does not ask for a hidden unit");
+    throw violation_of(rule, "hidden_size is {}, and R has shape {}", given, inputs.shape(SequencePorts::r))
+        .expecting({.attribute = "hidden_size", .found = {given}, .fitting = Ints{std::max<int64_t>(hidden, 1)}});
+  }
   const auto expect = [&](std::string_view name, size_t port, const Shape& shape, const Rule& rule) {
-    if (inputs.has(port)) require_shape(name, inputs.shape(port), shape, rule);
+    if (inputs.has(port)) require_shape(name, inputs, port, shape, rule);
   };
   expect("W", SequencePorts::w, {directions(), gates * hidden, input}, weights_shape);
   expect("R", SequencePorts::r, {directions(), gates * hidden, hidden}, weights_shape);

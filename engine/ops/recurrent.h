@@ -9,6 +9,7 @@ namespace assay::ops {
 
 enum class Direction { forward, reverse, bidirectional };
 inline constexpr std::array<std::string_view, 3> direction_names{"forward", "reverse", "bidirectional"};
+inline constexpr std::array direction_words{WordSpec{.word = "bidirectional", .simpler = "reverse"}};
 
 // The attributes that shape a cell's gates.
 struct GateFunctions {
@@ -64,7 +65,7 @@ struct SequenceSizes {
 
 inline constexpr Rule activation_count{"activation_count", "There are activations for every gate and direction"};
 inline constexpr Rule activation_known{"activation_known", "Each activation is one that ONNX lists"};
-inline constexpr Rule clip_positive{"clip_positive", "clip is above 0"};
+inline constexpr Rule clip_positive{"clip_positive", "clip is above 0", OpenRule{"ONNX gives clip no range"}};
 inline constexpr Rule hidden_size_matches{"hidden_size", "hidden_size is at least 1 and agrees with the weights"};
 inline constexpr Rule weights_shape{"weights_shape", "The weights fit the directions, gates, input and hidden sizes"};
 inline constexpr Rule recurrent_bias_shape{"bias_shape", "The bias fits the directions, gates and hidden size"};

@@ -3,50 +3,60 @@
 #include <algorithm>
 
 #include "engine/op/layout_rule.h"
+#include "engine/op/opset_nodes.h"
 
 namespace assay::ops {
 namespace {
 
-constexpr Rule axis_not_empty{"axis_not_empty", "There is an element to choose on the axis"};
+constexpr Rule axis_not_empty{"axis_not_empty", "There is an element to choose on the axis",
+                              OpenRule{"ONNX does not say which index an empty axis yields"}};
 constexpr Rule k_range{"k_range", "K lies between 0 and the extent of the axis"};
 
 constexpr DTypeSet summable = dtypes::floats | dtypes::wide_integers;
 
-void move_k_to_input(OldNode& node) {
-  const auto k = node.attributes.find("k");
-  if (node.opset >= 10 || k == node.attributes.end() || !std::holds_alternative<int64_t>(k->second)) return;
-  node.new_inputs[TopK::k] = Tensor::list({std::get<int64_t>(k->second)});
-  node.attributes.erase(k);
+void move_k_to_input(ImportedNode& node) {
+  if (const std::optional<int64_t> k = node.take<int64_t>("k")) node.new_inputs[TopK::k] = Tensor::list({*k});
 }
 
-// Opsets that take the axes as an input have no such attribute.
-void upgrade_reduction(OldNode& node) {
-  if (node.opset < 18) node.move_to_input("axes", Reduce::axes);
+void read_axes_attribute(ImportedNode& node) { node.move_to_input("axes", Reduce::axes); }
+
+void require_float_data(const Operands& inputs) {
+  if (!inputs.has(Reduce::data)) return;
+  const DType dtype = inputs.dtype(Reduce::data);
+  require(is_float(dtype), rules::input_type, "input 0 (data) is {}, and from opset 28 it must be a float", dtype);
 }
+
+constexpr OpsetChange axes_as_input{18, history::AttributeToInput{"axes", Reduce::axes}};
+constexpr OpsetChange noop_attribute{18, history::NewAttribute{"noop_with_empty_axes"}};
+constexpr OpsetChange booleans{20, history::NewTypes{{DType::boolean}}};
+constexpr OpsetChange only_floats{28, history::From{.check = require_float_data}};
 
 Schema reduction(std::string_view name, std::string_view rule_prefix, DTypeSet dtypes) {
   return {.name = name,
           .rule_prefix = rule_prefix,
-          .inputs = {{"data", dtypes}, Port{"axes", {DType::i64}}.optional().decides_shape()},
+          .inputs = {{"data", dtypes}, Port{"axes", {DType::i64}}.optional().decides_shape().holds(Role::axes)},
           .outputs = {{"reduced"}},
-          .rules = {rules::rank, rules::axis_range, rules::axes_distinct},
-          .upgrade = upgrade_reduction};
+          .rules = {rules::rank, rules::axis_range,
+                    rules::axes_distinct.open_because("ONNX does not say what it means to reduce an axis twice")},
+          .history = {axes_as_input, noop_attribute}};
 }
 
 // In the order of Reduce::Function.
 const std::vector<Schema>& reduce_schemas() {
   constexpr DTypeSet ordered = summable | DTypeSet{DType::i8, DType::u8, DType::boolean};
   static const std::vector<Schema> all{
-      reduction("ReduceSum", "reduce_sum", summable),
+      // It has taken its axes as an input since opset 13, but the attribute is read as long as for the others.
+      reduction("ReduceSum", "reduce_sum", summable).with_history({{18, history::Before{read_axes_attribute}}}),
       reduction("ReduceMean", "reduce_mean", summable),
-      reduction("ReduceMax", "reduce_max", ordered),
-      reduction("ReduceMin", "reduce_min", ordered),
+      reduction("ReduceMax", "reduce_max", ordered).with_history({axes_as_input, noop_attribute, booleans}),
+      reduction("ReduceMin", "reduce_min", ordered).with_history({axes_as_input, noop_attribute, booleans}),
       reduction("ReduceProd", "reduce_prod", summable),
       reduction("ReduceL1", "reduce_l1", summable),
       reduction("ReduceSumSquare", "reduce_sum_square", summable),
       reduction("ReduceL2", "reduce_l2", summable),
-      reduction("ReduceLogSum", "reduce_log_sum", summable),
-      reduction("ReduceLogSumExp", "reduce_log_sum_exp", summable),
+      reduction("ReduceLogSum", "reduce_log_sum", summable).with_history({axes_as_input, noop_attribute, only_floats}),
+      reduction("ReduceLogSumExp", "reduce_log_sum_exp", summable)
+          .with_history({axes_as_input, noop_attribute, only_floats}),
   };
   return all;
 }
@@ -97,7 +107,7 @@ Shape Reduce::kept_shape(const Operands& inputs) const {
 }
 
 TensorTypes Reduce::infer(const Operands& inputs) const {
-  if (inputs.has(axes)) require_rank("axes", inputs.shape(axes), 1, 1);
+  if (inputs.has(axes)) require_list_of_axes(inputs.shape(axes));
   if (function >= Function::l2 && !is_float(inputs.dtype(data))) {
     throw Unsupported(Why::dtype, text("ONNX does not say how {} rounds to {}", schema().name, inputs.dtype(data)));
   }
@@ -122,7 +132,7 @@ std::vector<ArgExtreme> ArgExtreme::family() { return family_of<ArgExtreme>(arg_
 const Schema& ArgExtreme::schema() const { return arg_schemas()[static_cast<size_t>(function)]; }
 
 void ArgExtreme::fields(Fields& f) {
-  f("axis", axis);
+  f({"axis", Role::axis}, axis);
   f("keepdims", keep_dims);
   f("select_last_index", select_last_index);
 }
@@ -143,17 +153,18 @@ void ArgExtreme::layout(const LayoutQuery& query, LayoutChoice& choice) const {
 }
 
 const Schema& TopK::schema() const {
-  static const Schema schema{.name = "TopK",
-                             .rule_prefix = "top_k",
-                             .inputs = {{"X", dtypes::numbers}, Port{"K", {DType::i64}}.decides_shape()},
-                             .outputs = {{"Values"}, {"Indices"}},
-                             .rules = {rules::axis_range, rules::scalar, k_range},
-                             .upgrade = move_k_to_input};
+  static const Schema schema{
+      .name = "TopK",
+      .rule_prefix = "top_k",
+      .inputs = {{"X", dtypes::numbers}, Port{"K", {DType::i64}}.decides_shape()},
+      .outputs = {{"Values"}, {"Indices"}},
+      .rules = {rules::axis_range, rules::scalar, k_range},
+      .history = {{10, history::Before{move_k_to_input}}, {24, history::NewTypes{{DType::bf16}}}}};
   return schema;
 }
 
 void TopK::fields(Fields& f) {
-  f("axis", axis);
+  f({"axis", Role::axis}, axis);
   f("largest", largest);
   f("sorted", sorted);
 }
@@ -171,12 +182,14 @@ TensorTypes TopK::infer(const Operands& inputs) const {
 void TopK::layout(const LayoutQuery& query, LayoutChoice& choice) const { lay_out_axis_op(*this, query, choice); }
 
 const Schema& CumSum::schema() const {
-  static const Schema schema{.name = "CumSum",
-                             .rule_prefix = "cum_sum",
-                             .oldest_opset = 11,
-                             .inputs = {{"x", summable}, Port{"axis", dtypes::indices}.decides_shape()},
-                             .outputs = {{"y"}},
-                             .rules = {rules::axis_range, rules::scalar}};
+  static const Schema schema{
+      .name = "CumSum",
+      .rule_prefix = "cum_sum",
+      .oldest_opset = 11,
+      .inputs = {{"x", summable}, Port{"axis", dtypes::indices}.decides_shape().holds(Role::axis)},
+      .outputs = {{"y"}},
+      .rules = {rules::axis_range, rules::scalar},
+      .history = {{14, history::NewTypes{{DType::f16, DType::bf16}}}}};
   return schema;
 }
 
@@ -200,6 +213,17 @@ void CumSum::layout(const LayoutQuery& query, LayoutChoice& choice) const {
   if (is_identity(query.held[x])) return;
   const int64_t physical = physical_axis(query.inputs.integers(axis)[0], query.held[x]);
   choice.replaced_inputs[axis] = Tensor::of_integers({DType::i64, {}}, {physical});
+}
+
+const Schema& CumProd::schema() const {
+  const Schema& sum = CumSum::schema();
+  static const Schema schema{.name = "CumProd",
+                             .rule_prefix = "cum_prod",
+                             .oldest_opset = 26,
+                             .inputs = sum.inputs,
+                             .outputs = sum.outputs,
+                             .rules = sum.rules};
+  return schema;
 }
 
 }  // namespace assay::ops

@@ -70,4 +70,8 @@ struct CumSum {
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
 };
 
+struct CumProd : CumSum {
+  const Schema& schema() const;
+};
+
 }  // namespace assay::ops

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/op/layout_rule.h"
+#include "engine/op/low_bit_history.h"
 
 namespace assay::ops {
 namespace {
@@ -11,23 +12,18 @@ constexpr Rule shape_entries{"shape_entries", "Entries are extents, at most one 
 constexpr Rule same_count{"element_count", "The new shape holds as many elements as the input"};
 constexpr Rule extent_one{"extent_one", "Each squeezed axis has extent 1"};
 
-constexpr Port axes_port = Port{"axes", {DType::i64}}.decides_shape();
-
-void move_axes_to_input(OldNode& node) {
-  if (node.opset < 13) node.move_to_input("axes", 1);
-}
-
-void upgrade_reshape(OldNode& node) {
-  if (node.opset < 5) node.move_to_input("shape", 1);
-}
+constexpr Port axes_port = Port{"axes", {DType::i64}}.decides_shape().holds(Role::axes);
 
 bool contains(const Ints& axes, int64_t axis) { return std::count(axes.begin(), axes.end(), axis) > 0; }
 
 }  // namespace
 
 const Schema& Identity::schema() const {
-  static const Schema schema{
-      .name = "Identity", .rule_prefix = "identity", .inputs = {{"input", dtypes::all}}, .outputs = {{"output"}}};
+  static const Schema schema{.name = "Identity",
+                             .rule_prefix = "identity",
+                             .inputs = {{"input", movable_dtypes}},
+                             .outputs = {{"output"}},
+                             .history = with_low_bit_types(19)};
   return schema;
 }
 
@@ -35,12 +31,14 @@ TensorTypes Identity::infer(const Operands& inputs) const { return {inputs.type(
 void Identity::layout(const LayoutQuery& query, LayoutChoice& choice) const { choice.follow_first_input(query); }
 
 const Schema& Reshape::schema() const {
-  static const Schema schema{.name = "Reshape",
-                             .rule_prefix = "reshape",
-                             .inputs = {{"data", dtypes::all}, Port{"shape", {DType::i64}}.decides_shape()},
-                             .outputs = {{"reshaped"}},
-                             .rules = {rules::rank, shape_entries, same_count, rules::size_overflow},
-                             .upgrade = upgrade_reshape};
+  static const Schema schema{
+      .name = "Reshape",
+      .rule_prefix = "reshape",
+      .inputs = {{"data", movable_dtypes}, Port{"shape", {DType::i64}}.decides_shape().holds(Role::extents)},
+      .outputs = {{"reshaped"}},
+      .rules = {rules::rank, shape_entries, same_count, rules::size_overflow},
+      .history = with_low_bit_types(
+          19, {{5, history::AttributeToInput{"shape", 1}}, {14, history::NewAttribute{"allowzero"}}})};
   return schema;
 }
 
@@ -73,9 +71,10 @@ TensorTypes Reshape::infer(const Operands& inputs) const {
 const Schema& Flatten::schema() const {
   static const Schema schema{.name = "Flatten",
                              .rule_prefix = "flatten",
-                             .inputs = {{"input", dtypes::all}},
+                             .inputs = {{"input", movable_dtypes}},
                              .outputs = {{"output"}},
-                             .rules = {rules::axis_range}};
+                             .rules = {rules::axis_range},
+                             .history = with_low_bit_types(21)};
   return schema;
 }
 
@@ -86,17 +85,20 @@ TensorTypes Flatten::infer(const Operands& inputs) const {
 }
 
 const Schema& Squeeze::schema() const {
-  static const Schema schema{.name = "Squeeze",
-                             .rule_prefix = "squeeze",
-                             .inputs = {{"data", dtypes::all}, axes_port.optional()},
-                             .outputs = {{"squeezed"}},
-                             .rules = {rules::rank, rules::axis_range, rules::axes_distinct, extent_one},
-                             .upgrade = move_axes_to_input};
+  static const Schema schema{
+      .name = "Squeeze",
+      .rule_prefix = "squeeze",
+      .inputs = {{"data", movable_dtypes}, axes_port.optional()},
+      .outputs = {{"squeezed"}},
+      .rules = {rules::rank, rules::axis_range,
+                rules::axes_distinct.open_because("ONNX forbids a repeated axis for Unsqueeze, but not for Squeeze"),
+                extent_one},
+      .history = with_low_bit_types(21, {{13, history::AttributeToInput{"axes", 1}}})};
   return schema;
 }
 
 TensorTypes Squeeze::infer(const Operands& inputs) const {
-  if (inputs.has(1)) require_rank("axes", inputs.shape(1), 1, 1);
+  if (inputs.has(1)) require_list_of_axes(inputs.shape(1));
   const Ints axes = checked_axes(inputs.integers(1), inputs.rank(0));
   Shape shape;
   for (int64_t axis = 0; axis < std::ssize(inputs.shape(0)); ++axis) {
@@ -113,10 +115,10 @@ TensorTypes Squeeze::infer(const Operands& inputs) const {
 const Schema& Unsqueeze::schema() const {
   static const Schema schema{.name = "Unsqueeze",
                              .rule_prefix = "unsqueeze",
-                             .inputs = {{"data", dtypes::all}, axes_port},
+                             .inputs = {{"data", movable_dtypes}, axes_port.holds(Role::new_axes)},
                              .outputs = {{"expanded"}},
                              .rules = {rules::rank, rules::axis_range, rules::axes_distinct, rules::size_overflow},
-                             .upgrade = move_axes_to_input};
+                             .history = with_low_bit_types(21, {{13, history::AttributeToInput{"axes", 1}}})};
   return schema;
 }
 

@@ -24,7 +24,7 @@ struct Flatten {
   int64_t axis = 1;
 
   const Schema& schema() const;
-  void fields(Fields& f) { f("axis", axis); }
+  void fields(Fields& f) { f({"axis", Role::axis}, axis); }
   TensorTypes infer(const Operands& inputs) const;
 };
 

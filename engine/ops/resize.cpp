@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/op/layout_rule.h"
+#include "engine/op/opset_nodes.h"
 
 namespace assay::ops {
 namespace {
@@ -13,7 +14,7 @@ using Coordinates = Resize::Coordinates;
 constexpr Rule one_target{"one_target", "Exactly one of scales and sizes is given"};
 constexpr Rule target_lengths{"list_lengths", "scales and sizes have one entry for each resized axis, and roi has two"};
 constexpr Rule target_range{"target_range", "Scales are above 0, sizes are not negative, and an empty axis stays so"};
-constexpr Rule roi_finite{"roi_finite", "The region of interest is finite"};
+constexpr Rule roi_finite{"roi_finite", "The region of interest is finite", OpenRule{"ONNX gives roi no range"}};
 
 constexpr std::array<std::string_view, 3> interpolation_names{"nearest", "linear", "cubic"};
 constexpr std::array<std::string_view, 7> coordinates_names{
@@ -23,18 +24,19 @@ constexpr std::array<std::string_view, 4> rounding_names{"round_prefer_floor", "
 constexpr std::array<std::string_view, 3> aspect_ratio_names{"stretch", "not_larger", "not_smaller"};
 
 template <class T>
-T take_attribute(OldNode& node, const char* name) {
+T take_attribute(ImportedNode& node, const char* name) {
   const auto entry = node.attributes.extract(name);
   require(entry && std::holds_alternative<T>(entry.mapped()), rules::attribute,
           "attribute {} is missing or of the wrong kind", name);
   return std::get<T>(entry.mapped());
 }
 
-void upgrade(OldNode& node) {
-  if (node.opset >= 11) return;
+// Before opset 11 there was one way to place the samples, and no roi.
+void read_early_resize(ImportedNode& node) {
+  if (node.inputs.size() == 2) node.inputs.insert(node.inputs.begin() + Resize::roi, "");
   node.attributes["coordinate_transformation_mode"] = "asymmetric";
   node.attributes["nearest_mode"] = "floor";
-  if (node.opset >= 9) return;  // The importer has moved the scales to their present place.
+  if (node.opset >= 9) return;  // Before that, the scales were attributes.
 
   const Floats scales = node.opset >= 7 ? take_attribute<Floats>(node, "scales")
                                         : Floats{1, 1, take_attribute<float>(node, "height_scale"),
@@ -74,8 +76,10 @@ std::vector<Target> scaled_targets(const Ints& extents, const std::vector<double
 std::vector<Target> sized_targets(const Ints& extents, const Ints& sizes, Resize::AspectRatio policy) {
   std::vector<Target> targets;
   for (size_t i = 0; i < extents.size(); ++i) {
-    require(sizes[i] == 0 || (sizes[i] > 0 && extents[i] > 0), target_range, "an extent of {} cannot become {}",
-            extents[i], sizes[i]);
+    const Rule rule =
+        target_range.open_if(extents[i] == 0, "ONNX does not say what an axis with no element is resized from");
+    require(sizes[i] == 0 || (sizes[i] > 0 && extents[i] > 0), rule, "an extent of {} cannot become {}", extents[i],
+            sizes[i]);
     targets.push_back({sizes[i], static_cast<double>(sizes[i]), static_cast<double>(std::max<int64_t>(extents[i], 1))});
   }
   if (policy == Resize::AspectRatio::stretch) return targets;
@@ -95,6 +99,7 @@ ResizeAxis place_samples(Coordinates coordinates, int64_t input, const Target& t
   ResizeAxis axis{input, target.extent, 0.5, target.original, target.resized, -0.5};
   const auto extent = static_cast<double>(input);
   const double length = extent * target.resized / target.original;
+  const auto last = static_cast<double>(axis.output - 1);
   const auto only_at = [&](double position) { return ResizeAxis{input, axis.output, 0, 0, 1, position}; };
   if (axis.output == 0) return only_at(0);
   if (target.resized == target.original && start == 0 && end == 1) return {input, input};
@@ -107,10 +112,10 @@ ResizeAxis place_samples(Coordinates coordinates, int64_t input, const Target& t
     case Coordinates::asymmetric: axis.shift = axis.offset = 0; break;
     case Coordinates::tf_half_pixel_for_nn: axis.offset = 0; break;
     case Coordinates::align_corners:
-      return axis.output == 1 ? only_at(0) : ResizeAxis{input, axis.output, 0, extent - 1, length - 1};
+      return axis.output == 1 ? only_at(0) : ResizeAxis{input, axis.output, 0, extent - 1, last};
     case Coordinates::tf_crop_and_resize:
       if (axis.output == 1) return only_at((start + end) / 2 * (extent - 1));
-      return {input, axis.output, 0, (end - start) * (extent - 1), length - 1, start * (extent - 1)};
+      return {input, axis.output, 0, (end - start) * (extent - 1), last, start * (extent - 1)};
   }
   return axis;
 }
@@ -126,8 +131,9 @@ std::vector<double> region_of(const Resize& op, const Operands& inputs, int64_t 
     whole.resize(2 * count, 1);
     return whole;
   }
-  require(inputs.has(Resize::roi), target_lengths, "tf_crop_and_resize needs roi");
-  require_shape("roi", inputs.shape(Resize::roi), {2 * count}, target_lengths);
+  require(inputs.has(Resize::roi), target_lengths.open_because("ONNX gives roi no default, but lets it be left out"),
+          "tf_crop_and_resize needs roi");
+  require_shape("roi", inputs, Resize::roi, {2 * count}, target_lengths);
   std::vector<double> region = inputs.value(Resize::roi).reals();
   for (const double bound : region) require(std::isfinite(bound), roi_finite, "roi holds {}", bound);
   return region;
@@ -136,16 +142,22 @@ std::vector<double> region_of(const Resize& op, const Operands& inputs, int64_t 
 }  // namespace
 
 const Schema& Resize::schema() const {
-  static const Schema schema{.name = "Resize",
-                             .rule_prefix = "resize",
-                             .inputs = {{"X", dtypes::all},
-                                        Port{"roi", {DType::f32, DType::f16, DType::f64}}.optional().decides_shape(),
-                                        Port{"scales", {DType::f32}}.optional().decides_shape(),
-                                        Port{"sizes", {DType::i64}}.optional().decides_shape()},
-                             .outputs = {{"Y"}},
-                             .rules = {rules::axis_range, rules::axes_distinct, one_target, target_lengths,
-                                       target_range, roi_finite, rules::size_overflow},
-                             .upgrade = upgrade};
+  static const Schema schema{
+      .name = "Resize",
+      .rule_prefix = "resize",
+      .inputs = {{"X", dtypes::all},
+                 Port{"roi", {DType::f32, DType::f16, DType::f64}}.optional().decides_shape(),
+                 Port{"scales", {DType::f32}}.optional().decides_shape().holds(Role::per_axis),
+                 Port{"sizes", {DType::i64}}.optional().decides_shape().holds(Role::per_axis)},
+      .outputs = {{"Y"}},
+      .rules = {rules::axis_range, rules::repeated_axis_undefined, one_target, target_lengths, target_range, roi_finite,
+                rules::size_overflow},
+      .history = {{10, history::Renamed{"Upsample"}},
+                  {11, history::Before{read_early_resize}},
+                  {18, history::NewAttribute{"antialias"}},
+                  {18, history::NewAttribute{"axes"}},
+                  {18, history::NewAttribute{"keep_aspect_ratio_policy"}},
+                  {19, history::NewAttribute{"coordinate_transformation_mode", "half_pixel_symmetric"}}}};
   return schema;
 }
 
@@ -158,7 +170,7 @@ void Resize::fields(Fields& f) {
   f("exclude_outside", exclude_outside);
   f("cubic_coeff_a", cubic_a);
   f("extrapolation_value", extrapolation_value);
-  f("axes", axes);
+  f({"axes", Role::axes}, axes);
 }
 
 std::vector<ResizeAxis> Resize::resolve(const Operands& inputs, Length length) const {
@@ -168,7 +180,7 @@ std::vector<ResizeAxis> Resize::resolve(const Operands& inputs, Length length) c
   require(is_scaled != is_given(inputs, sizes), one_target, "{} of scales and sizes are given",
           is_scaled ? "both" : "none");
   const size_t target = is_scaled ? scales : sizes;
-  require_shape(schema().input(target).name, inputs.shape(target), {std::ssize(listed)}, target_lengths);
+  require_shape(schema().input(target).name, inputs, target, {std::ssize(listed)}, target_lengths);
 
   Ints extents;
   for (const int64_t axis : listed) extents.push_back(shape[axis]);
@@ -210,6 +222,17 @@ void Resize::layout(const LayoutQuery& query, LayoutChoice& choice) const {
   Resize moved = *this;
   moved.axes = physical_axes(resized_axes(axes, query.inputs.rank(x)), query.held[x]);
   choice.op = std::move(moved);
+}
+
+// ONNX's text multiplies each scale by the size of the region.
+std::optional<OtherShape> Resize::other_shape(const Operands& inputs) const {
+  if (!crops() || !is_given(inputs, scales)) return std::nullopt;
+  const std::vector<double> region = inputs.value(roi).reals();
+  const Tensor& given = inputs.value(scales);
+  std::vector<double> factors = given.reals();
+  for (size_t i = 0; i < factors.size(); ++i) factors[i] *= region[factors.size() + i] - region[i];
+  if (factors == given.reals() || std::ranges::min(factors) <= 0) return std::nullopt;
+  return OtherShape{Convention::resize_crop_extent, *this, {{scales, Tensor::of_reals(given.type(), factors)}}};
 }
 
 }  // namespace assay::ops

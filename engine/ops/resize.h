@@ -56,6 +56,7 @@ struct Resize {
   void fields(Fields& f);
   TensorTypes infer(const Operands& inputs) const;
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+  std::optional<OtherShape> other_shape(const Operands& inputs) const;
 };
 
 }  // namespace assay::ops

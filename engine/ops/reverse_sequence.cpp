@@ -21,20 +21,21 @@ const Schema& ReverseSequence::schema() const {
                              .oldest_opset = 10,
                              .inputs = {{"input", dtypes::all}, Port{"sequence_lens", {DType::i64}}.checked()},
                              .outputs = {{"Y"}},
-                             .rules = {rules::rank, leading_axes, lengths_shape, lengths_range}};
+                             .rules = {rules::rank, leading_axes, lengths_shape, lengths_range},
+                             .history = {{28, history::NewTypes{.dtypes = {DType::bf16}, .is_read_earlier = true}}}};
   return schema;
 }
 
 void ReverseSequence::fields(Fields& f) {
-  f("batch_axis", batch_axis);
-  f("time_axis", time_axis);
+  f({"batch_axis", Role::leading_axis}, batch_axis);
+  f({"time_axis", Role::leading_axis}, time_axis);
 }
 
 TensorTypes ReverseSequence::infer(const Operands& inputs) const {
   require_rank("input", inputs.shape(data), 2);
   require((batch_axis == 0 && time_axis == 1) || (batch_axis == 1 && time_axis == 0), leading_axes,
           "batch_axis is {} and time_axis is {}", batch_axis, time_axis);
-  require_shape("sequence_lens", inputs.shape(lengths), {inputs.shape(data)[batch_axis]}, lengths_shape);
+  require_shape("sequence_lens", inputs, lengths, {inputs.shape(data)[batch_axis]}, lengths_shape);
   return {inputs.type(data)};
 }
 

@@ -18,7 +18,8 @@ struct ReverseSequence {
 
 // Shared with the recurrent operators.
 inline constexpr Rule lengths_shape{"lengths_shape", "There is one length for each batch item"};
-inline constexpr Rule lengths_range{"lengths_range", "Each length lies between 0 and the number of steps"};
+inline constexpr Rule lengths_range{"lengths_range", "Each length lies between 0 and the number of steps",
+                                    OpenRule{"ONNX does not say what a length outside the sequence means"}};
 void require_lengths_within(const Tensor& lengths, int64_t steps);
 
 }  // namespace assay::ops

@@ -10,13 +10,6 @@ namespace {
 constexpr Rule list_lengths{"list_lengths", "starts, ends, axes and steps are lists of one length"};
 constexpr Rule step_nonzero{"step_nonzero", "No step is 0"};
 
-void upgrade_slice(OldNode& node) {
-  if (node.opset >= 10) return;
-  node.move_to_input("starts", Slice::starts);
-  node.move_to_input("ends", Slice::ends);
-  node.move_to_input("axes", Slice::axes);
-}
-
 Ints sliced_axes(const Operands& inputs) {
   const Ints axes =
       inputs.has(Slice::axes) ? inputs.integers(Slice::axes) : identity_permutation(inputs.type(Slice::starts).size());
@@ -30,13 +23,15 @@ const Schema& Slice::schema() const {
       .name = "Slice",
       .rule_prefix = "slice",
       .inputs = {{"data", dtypes::all},
-                 Port{"starts", dtypes::indices}.decides_shape(),
-                 Port{"ends", {}, starts}.decides_shape(),
-                 Port{"axes", {}, starts}.optional().decides_shape(),
-                 Port{"steps", {}, starts}.optional().decides_shape()},
+                 Port{"starts", dtypes::indices}.decides_shape().holds(Role::per_axis),
+                 Port{"ends", {}, starts}.decides_shape().holds(Role::per_axis),
+                 Port{"axes", {}, starts}.optional().decides_shape().holds(Role::axes),
+                 Port{"steps", {}, starts}.optional().decides_shape().holds(Role::steps)},
       .outputs = {{"output"}},
-      .rules = {rules::rank, rules::axis_range, rules::axes_distinct, list_lengths, step_nonzero},
-      .upgrade = upgrade_slice};
+      .rules = {rules::rank, rules::axis_range, rules::repeated_axis_undefined, list_lengths, step_nonzero},
+      .history = {{10, history::AttributeToInput{"starts", starts}},
+                  {10, history::AttributeToInput{"ends", ends}},
+                  {10, history::AttributeToInput{"axes", axes}}}};
   return schema;
 }
 
@@ -70,8 +65,7 @@ Slice::Window Slice::window(const Operands& inputs) {
 TensorTypes Slice::infer(const Operands& inputs) const {
   require_rank("starts", inputs.shape(starts), 1, 1);
   for (const size_t list : {ends, axes, steps}) {
-    if (inputs.has(list))
-      require_shape(schema().input(list).name, inputs.shape(list), inputs.shape(starts), list_lengths);
+    if (inputs.has(list)) require_shape(schema().input(list).name, inputs, list, inputs.shape(starts), list_lengths);
   }
   return {{inputs.dtype(data), window(inputs).shape}};
 }

@@ -14,7 +14,7 @@ struct Softmax {
 
   Softmax defaults() const { return {.function = function}; }
   const Schema& schema() const;
-  void fields(Fields& f) { f("axis", axis); }
+  void fields(Fields& f) { f({"axis", Role::axis}, axis); }
   TensorTypes infer(const Operands& inputs) const;
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
 };

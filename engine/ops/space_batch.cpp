@@ -3,6 +3,12 @@
 #include <algorithm>
 
 #include "engine/op/layout_rule.h"
+#include "engine/op/node.h"
+#include "engine/ops/pad.h"
+#include "engine/ops/reshape.h"
+#include "engine/ops/shaping.h"
+#include "engine/ops/slice.h"
+#include "engine/ops/transpose.h"
 
 namespace assay::ops {
 namespace {
@@ -38,6 +44,35 @@ void lay_out_as_held(const Op& op, LayoutQuery query, LayoutChoice& choice) {
   lay_out_image_op(op, query, choice);
 }
 
+size_t first_spatial_axis(Layout layout) { return layout == Layout::channels_first ? 2 : 1; }
+
+bool any_positive(const Ints& amounts) {
+  return std::any_of(amounts.begin(), amounts.end(), [](int64_t amount) { return amount > 0; });
+}
+
+// An image with each spatial axis parted into (block, position in the block), and the transpose that brings those
+// positions in front of the batch.
+struct Blocking {
+  Shape parted;
+  Permutation to_batch;
+
+  Blocking(const Shape& image, const Ints& block_shape, Layout layout) {
+    const size_t first = first_spatial_axis(layout);
+    Permutation others;
+    for (size_t axis = 0; axis < image.size(); ++axis) {
+      others.push_back(std::ssize(parted));
+      if (axis < first || axis >= first + block_shape.size()) {
+        parted.push_back(image[axis]);
+        continue;
+      }
+      parted.push_back(image[axis] / block_shape[axis - first]);
+      to_batch.push_back(std::ssize(parted));
+      parted.push_back(block_shape[axis - first]);
+    }
+    to_batch.insert(to_batch.end(), others.begin(), others.end());
+  }
+};
+
 }  // namespace
 
 const Schema& SpaceToBatchNd::schema() const {
@@ -52,8 +87,8 @@ const Schema& SpaceToBatchNd::schema() const {
 }
 
 void SpaceToBatchNd::fields(Fields& f) {
-  f(Fields::required("block_shape"), block_shape);
-  f("pads", pads);
+  f(Fields::required("block_shape", Role::per_spatial_axis), block_shape);
+  f({"pads", Role::paired_pads}, pads);
   f("layout", data_layout, layout_names);
 }
 
@@ -87,8 +122,8 @@ const Schema& BatchToSpaceNd::schema() const {
 }
 
 void BatchToSpaceNd::fields(Fields& f) {
-  f(Fields::required("block_shape"), block_shape);
-  f("crops", crops);
+  f(Fields::required("block_shape", Role::per_spatial_axis), block_shape);
+  f({"crops", Role::paired_pads}, crops);
   f("layout", data_layout, layout_names);
 }
 
@@ -109,6 +144,45 @@ TensorTypes BatchToSpaceNd::infer(const Operands& inputs) const {
 
 void BatchToSpaceNd::layout(const LayoutQuery& query, LayoutChoice& choice) const {
   lay_out_as_held(*this, query, choice);
+}
+
+NodeBuilder::Slots SpaceToBatchNd::expand(NodeBuilder& builder, const Node& node,
+                                          const NodeBuilder::Slots& inputs) const {
+  OutputSlot image = inputs[data];
+  if (any_positive(pads)) {
+    const size_t rank = builder.type(image).rank();
+    Ints amounts(2 * rank);
+    for (size_t i = 0; i < block_shape.size(); ++i) {
+      amounts[first_spatial_axis(data_layout) + i] = before(i);
+      amounts[rank + first_spatial_axis(data_layout) + i] = after(i);
+    }
+    OutputSlot value = inputs[pad_value];
+    if (value && builder.type(value).rank() > 0) value = builder.add(Squeeze{}, {value});
+    image = builder.add(Pad{}, {image, builder.list(amounts), value});
+  }
+  const Blocking blocking(builder.shape(image), block_shape, data_layout);
+  image = add_reshape(builder, image, blocking.parted);
+  image = builder.add(Transpose{blocking.to_batch}, {image});
+  return {add_reshape(builder, image, node.output().shape)};
+}
+
+NodeBuilder::Slots BatchToSpaceNd::expand(NodeBuilder& builder, const Node& node,
+                                          const NodeBuilder::Slots& inputs) const {
+  Shape uncropped = node.output().shape;
+  Ints starts(uncropped.size());
+  Ints ends = uncropped;
+  for (size_t i = 0; i < block_shape.size(); ++i) {
+    const size_t axis = first_spatial_axis(data_layout) + i;
+    starts[axis] = before(i);
+    ends[axis] += before(i);
+    uncropped[axis] = ends[axis] + after(i);
+  }
+  const Blocking blocking(uncropped, block_shape, data_layout);
+  OutputSlot image = add_reshape(builder, inputs[0], permuted(blocking.parted, blocking.to_batch));
+  image = builder.add(Transpose{inverse(blocking.to_batch)}, {image});
+  image = add_reshape(builder, image, uncropped);
+  if (!any_positive(crops)) return {image};
+  return {builder.add(Slice{}, {image, builder.list(starts), builder.list(ends)})};
 }
 
 }  // namespace assay::ops

@@ -20,6 +20,7 @@ struct SpaceToBatchNd {
   void fields(Fields& f);
   TensorTypes infer(const Operands& inputs) const;
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+  NodeBuilder::Slots expand(NodeBuilder& builder, const Node& node, const NodeBuilder::Slots& inputs) const;
 };
 
 // Undoes SpaceToBatchNd when its crops equal that one's pads.
@@ -35,6 +36,7 @@ struct BatchToSpaceNd {
   void fields(Fields& f);
   TensorTypes infer(const Operands& inputs) const;
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+  NodeBuilder::Slots expand(NodeBuilder& builder, const Node& node, const NodeBuilder::Slots& inputs) const;
 };
 
 }  // namespace assay::ops

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/op/layout_rule.h"
+#include "engine/op/low_bit_history.h"
 
 namespace assay::ops {
 namespace {
@@ -14,9 +15,10 @@ constexpr Rule perm_valid{"permutation", "perm names each axis of the input once
 const Schema& Transpose::schema() const {
   static const Schema schema{.name = "Transpose",
                              .rule_prefix = "transpose",
-                             .inputs = {{"data", dtypes::all}},
+                             .inputs = {{"data", movable_dtypes}},
                              .outputs = {{"transposed"}},
-                             .rules = {perm_valid}};
+                             .rules = {perm_valid},
+                             .history = with_low_bit_types(21)};
   return schema;
 }
 

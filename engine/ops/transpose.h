@@ -11,7 +11,7 @@ struct Transpose {
   Permutation permutation(size_t rank) const;
 
   const Schema& schema() const;
-  void fields(Fields& f) { f("perm", perm); }
+  void fields(Fields& f) { f({"perm", Role::permutation}, perm); }
   TensorTypes infer(const Operands& inputs) const;
   void layout(const LayoutQuery& query, LayoutChoice& choice) const;
 };

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "engine/op/layout_rule.h"
+#include "engine/op/low_bit_history.h"
+#include "engine/op/opset_nodes.h"
+#include "engine/op/type_codes.h"
 
 namespace assay::ops {
 namespace {
@@ -52,9 +55,11 @@ constexpr Member members[]{
     {"Asinh", "asinh", 9},
     {"Acosh", "acosh", 9},
     {"Atanh", "atanh", 9},
+    {"Log1p", "log1p", 29},
+    {"Expm1", "expm1", 29},
     {"Elu", "elu", 1, dtypes::floats, {"alpha", 1}},
     {"Selu", "selu", 1, dtypes::floats, {"alpha", 1.67326319217681884765625F}, {"gamma", 1.05070102214813232421875F}},
-    {"Celu", "celu", 12, {DType::f32}, {"alpha", 1}},
+    {"Celu", "celu", 12, dtypes::floats, {"alpha", 1}},
     {"LeakyRelu", "leaky_relu", 1, dtypes::floats, {"alpha", 0.01F}},
     {"ThresholdedRelu", "thresholded_relu", 10, dtypes::floats, {"alpha", 1}},
     {"Shrink",
@@ -74,10 +79,33 @@ static_assert(std::size(members) == static_cast<size_t>(Unary::Function::gelu) +
 
 const Member& member_of(const Unary& op) { return members[static_cast<size_t>(op.function)]; }
 
-void restore_rounded_selu_defaults(OldNode& node) {
-  if (node.opset >= 6) return;
+void restore_rounded_selu_defaults(ImportedNode& node) {
   node.attributes.emplace("alpha", 1.6732F);
   node.attributes.emplace("gamma", 1.0507F);
+}
+
+void refuse_integer_erf(const Operands& inputs) {
+  if (inputs.has(0) && dtypes::integers.contains(inputs.dtype(0))) {
+    throw Unsupported(Why::dtype, text("ONNX does not say how Erf rounds to {}", inputs.dtype(0)));
+  }
+}
+
+History unary_history(Unary::Function function) {
+  using enum Unary::Function;
+  switch (function) {
+    case relu: return {{14, history::NewTypes{dtypes::signed_integers}}};
+    case leaky_relu: return {{16, history::NewTypes{{DType::bf16}}}};
+    case celu: return {{28, history::NewTypes{{DType::f16, DType::bf16, DType::f64}}}};
+    case erf: return {{13, history::Before{.check = refuse_integer_erf}}};
+    case selu:
+      return {{6, history::Before{restore_rounded_selu_defaults}}, bf16_from_22};
+      // clang-format off
+    case round: case sin: case cos: case tan: case asin: case acos: case atan: case sinh: case cosh: case asinh:
+    case acosh: case atanh: case elu: case thresholded_relu: case hard_sigmoid: case hard_swish: case softplus:
+    case softsign: case mish: return {bf16_from_22};
+    // clang-format on
+    default: return {};
+  }
 }
 
 const std::vector<Schema>& unary_schemas() {
@@ -89,7 +117,7 @@ const std::vector<Schema>& unary_schemas() {
                      .oldest_opset = member.oldest_opset,
                      .inputs = {{"X", member.dtypes}},
                      .outputs = {{"Y"}},
-                     .upgrade = member.name == "Selu" ? restore_rounded_selu_defaults : nullptr});
+                     .history = unary_history(static_cast<Unary::Function>(all.size()))});
     }
     return all;
   }();
@@ -101,19 +129,27 @@ const std::vector<Schema>& classify_schemas() {
     return {.name = name,
             .rule_prefix = prefix,
             .oldest_opset = oldest,
-            .inputs = {{"X", dtypes::floats}},
+            .inputs = {{"X", dtypes::floats | dtypes::float8s}},
             .outputs = {{"Y"}}};
   };
-  static const std::vector<Schema> schemas{test("IsNaN", "is_nan", 9), test("IsInf", "is_inf", 10)};
+  const OpsetChange float8_from_20{20, history::NewTypes{dtypes::float8s}};
+  static const std::vector<Schema> schemas{
+      test("IsNaN", "is_nan", 9).with_history({float8_from_20}),
+      test("IsInf", "is_inf", 10).with_history({{20, history::NewTypes{{DType::f16, DType::bf16}}}, float8_from_20})};
   return schemas;
 }
 
-void upgrade_cast(OldNode& node) {
-  // It concerns only a type that Assay lacks.
-  if (node.opset >= 24) node.attributes.erase("round_mode");
+constexpr Rule same_width{"same_width", "Both types have the same number of bits"};
 
+void exchange_target_type(Fields& f, DType& to) {
+  int64_t code = onnx_code(to);
+  f(Fields::required("to", Role::dtype), code);
+  to = attribute_dtype("to", code, dtypes::any);
+}
+
+void read_type_name(ImportedNode& node) {
   const auto to = node.attributes.find("to");
-  if (node.opset >= 6 || to == node.attributes.end() || !std::holds_alternative<std::string>(to->second)) return;
+  if (to == node.attributes.end() || !std::holds_alternative<std::string>(to->second)) return;
   // In the order of their codes.
   constexpr std::array<std::string_view, 14> names{"UNDEFINED", "FLOAT",  "UINT8",  "INT8",   "UINT16",
                                                    "INT16",     "INT32",  "INT64",  "STRING", "BOOL",
@@ -125,16 +161,19 @@ void upgrade_cast(OldNode& node) {
 }
 
 const std::vector<Schema>& cast_schemas() {
-  static const std::vector<Schema> schemas{{.name = "Cast",
-                                            .rule_prefix = "cast",
-                                            .inputs = {{"input", dtypes::all}},
-                                            .outputs = {{"output"}},
-                                            .upgrade = upgrade_cast},
-                                           {.name = "CastLike",
-                                            .rule_prefix = "cast_like",
-                                            .inputs = {{"input", dtypes::all}, {"target_type", dtypes::all}},
-                                            .outputs = {{"output"}},
-                                            .upgrade = upgrade_cast}};
+  const OpsetChange saturate{19, history::NewAttribute{"saturate"}};
+  const OpsetChange round_mode{24, history::NewAttribute{"round_mode"}};
+  static const std::vector<Schema> schemas{
+      {.name = "Cast",
+       .rule_prefix = "cast",
+       .inputs = {{"input", dtypes::any}},
+       .outputs = {{"output"}},
+       .history = with_low_bit_types(19, {{6, history::Before{read_type_name}}, saturate, round_mode})},
+      {.name = "CastLike",
+       .rule_prefix = "cast_like",
+       .inputs = {{"input", movable_dtypes}, {"target_type", movable_dtypes}},
+       .outputs = {{"output"}},
+       .history = with_low_bit_types(19, {{15, history::Introduced{}}, saturate, round_mode})}};
   return schemas;
 }
 
@@ -178,8 +217,10 @@ std::vector<Cast> Cast::family() { return family_of<Cast>(cast_schemas()); }
 const Schema& Cast::schema() const { return cast_schemas()[static_cast<size_t>(function)]; }
 
 void Cast::fields(Fields& f) {
-  if (function == Function::cast) f(Fields::required("to"), to);
+  static constexpr std::array<std::string_view, 3> round_modes{"up", "down", "nearest"};
+  if (function == Function::cast) exchange_target_type(f, to);
   f("saturate", saturate);
+  f("round_mode", round_mode, round_modes);
 }
 
 TensorTypes Cast::infer(const Operands& inputs) const {
@@ -190,5 +231,26 @@ void Cast::layout(const LayoutQuery& query, LayoutChoice& choice) const {
   choice.follow_first_input(query);
   if (function == Function::cast_like) choice.inputs[1] = query.held[1];
 }
+
+const Schema& BitCast::schema() const {
+  static const Schema schema{.name = "BitCast",
+                             .rule_prefix = "bit_cast",
+                             .oldest_opset = 26,
+                             .inputs = {{"input", movable_dtypes}},
+                             .outputs = {{"output"}},
+                             .rules = {same_width}};
+  return schema;
+}
+
+void BitCast::fields(Fields& f) { exchange_target_type(f, to); }
+
+TensorTypes BitCast::infer(const Operands& inputs) const {
+  const DType from = inputs.dtype(0);
+  require(bits_of(from) == bits_of(to), same_width, "{} has {} bits, and {} has {}", from, bits_of(from), to,
+          bits_of(to));
+  return {{to, inputs.shape(0)}};
+}
+
+void BitCast::layout(const LayoutQuery& query, LayoutChoice& choice) const { choice.follow_first_input(query); }
 
 }  // namespace assay::ops

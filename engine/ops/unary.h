@@ -12,6 +12,7 @@ struct Unary {
     relu, sigmoid, tanh,
     abs, neg, sign, floor, ceil, round, logical_not, bitwise_not,
     exp, log, sqrt, reciprocal, erf, sin, cos, tan, asin, acos, atan, sinh, cosh, asinh, acosh, atanh,
+    log1p, expm1,
     elu, selu, celu, leaky_relu, thresholded_relu, shrink, hard_sigmoid, hard_swish, softplus, softsign, mish, gelu,
     // clang-format on
   };
@@ -55,13 +56,25 @@ struct Classify {
 // out of range; integers wrap.
 struct Cast {
   enum class Function { cast, cast_like };
+  enum class RoundMode { up, down, nearest };
   Function function = Function::cast;
   DType to = DType::f32;
-  bool saturate = true;  // No effect, since Assay has no 8-bit floats.
+  bool saturate = true;                  // Only 8-bit floats heed it.
+  RoundMode round_mode = RoundMode::up;  // Only f8e8m0 heeds it.
 
   static std::vector<Cast> family();
 
   Cast defaults() const { return {function}; }
+  const Schema& schema() const;
+  void fields(Fields& f);
+  TensorTypes infer(const Operands& inputs) const;
+  void layout(const LayoutQuery& query, LayoutChoice& choice) const;
+};
+
+// The same bits, as another type of that width.
+struct BitCast {
+  DType to = DType::f32;
+
   const Schema& schema() const;
   void fields(Fields& f);
   TensorTypes infer(const Operands& inputs) const;

@@ -9,9 +9,13 @@ constexpr Rule window_lengths{"list_lengths", "kernel_shape, strides, dilations 
 constexpr Rule window_positive{"window_positive", "Kernel extents, strides and dilations are at least 1"};
 constexpr Rule pads_nonnegative{"pads_nonnegative", "Pads are not negative"};
 constexpr Rule one_padding{"one_padding", "pads and auto_pad are not given together"};
-constexpr Rule window_fits{"window_fits", "The dilated kernel fits into the padded input"};
+constexpr Rule window_fits{
+    "window_fits", "The dilated kernel fits into the padded input, or with ceil_mode nearly",
+    OpenRule{"ONNX's formula gives an empty output, or none, for a window larger than the input"}};
 
 constexpr std::array<std::string_view, 4> auto_pad_names{"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"};
+constexpr std::array auto_pad_words{WordSpec{.word = "SAME_UPPER", .implies_pads = true},
+                                    WordSpec{.word = "SAME_LOWER", .simpler = "SAME_UPPER", .implies_pads = true}};
 
 Ints positive_list(std::string_view name, const Ints& given, size_t count) {
   Window::require_length(name, given, count);
@@ -29,11 +33,11 @@ void pad_to_same(WindowAxis& axis, int64_t span, bool extra_after) {
 }  // namespace
 
 void Window::fields(Fields& f, Fields::Use kernel_shape_use) {
-  f("auto_pad", auto_pad, auto_pad_names);
-  f({"kernel_shape", kernel_shape_use}, kernel_shape);
-  f("strides", strides);
-  f("dilations", dilations);
-  f("pads", pads);
+  f(Fields::Name("auto_pad", Role::auto_pad).with(auto_pad_words), auto_pad, auto_pad_names);
+  f({"kernel_shape", Role::per_spatial_axis, kernel_shape_use}, kernel_shape);
+  f({"strides", Role::per_spatial_axis}, strides);
+  f({"dilations", Role::per_spatial_axis}, dilations);
+  f({"pads", Role::pads}, pads);
 }
 
 std::vector<Rule> Window::list_rules_with(std::vector<Rule> own) {
@@ -47,8 +51,15 @@ std::vector<Rule> Window::rules_with(std::vector<Rule> own) {
   return list_rules_with(std::move(own));
 }
 
+std::vector<Rule> Window::without_auto_pad(std::vector<Rule> listed) {
+  std::erase_if(listed, [](const Rule& rule) { return rule.id == one_padding.id; });
+  return listed;
+}
+
 void Window::require_length(std::string_view name, const Ints& list, size_t count) {
-  require(list.empty() || list.size() == count, window_lengths, "{} {} must have {} entries", name, list, count);
+  if (list.empty() || list.size() == count) return;
+  throw violation_of(window_lengths, "{} {} must have {} entries", name, list, count)
+      .expecting({.attribute = name, .found = list, .length = count});
 }
 
 WindowAxes Window::declared_axes(const Shape& image, const Ints& kernel) const {
@@ -86,13 +97,19 @@ WindowAxes Window::resolve(const Shape& image, const Ints& kernel, bool ceil_mod
       pad_to_same(axis, span, auto_pad == AutoPad::same_upper);
     }
     const int64_t padded = checked_add(checked_add(axis.input, axis.before), axis.after);
-    require(span <= padded, window_fits, "a window of {} does not fit into the padded extent {}", span, padded);
+    const bool rounds_up = ceil_mode && auto_pad == AutoPad::not_set;
+    // Rounding up also gives one window where it overhangs the padded input by less than a stride.
+    require(span - padded < (rounds_up ? axis.stride : 1), window_fits,
+            "a window of {} does not fit into the padded extent {}", span, padded);
+    if (span > padded) {
+      axis.output = 1;
+      continue;
+    }
 
     axis.output = (padded - span) / axis.stride + 1;
     // Rounding up adds a window, unless that would start in the padding behind the input.
     const bool has_remainder = (padded - span) % axis.stride != 0;
-    if (ceil_mode && auto_pad == AutoPad::not_set && has_remainder &&
-        checked_mul(axis.output, axis.stride) < axis.input + axis.before) {
+    if (rounds_up && has_remainder && checked_mul(axis.output, axis.stride) < axis.input + axis.before) {
       ++axis.output;
     }
   }

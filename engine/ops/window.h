@@ -39,6 +39,8 @@ struct Window {
   static std::vector<Rule> list_rules_with(std::vector<Rule> own);
   // The rules that resolve() enforces, followed by `own`.
   static std::vector<Rule> rules_with(std::vector<Rule> own);
+  // Those of the rules that an operator which lacks auto_pad can break.
+  static std::vector<Rule> without_auto_pad(std::vector<Rule> listed);
 };
 
 // [batch, channels, each axis's output...]

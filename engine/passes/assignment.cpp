@@ -8,13 +8,13 @@
 namespace assay {
 namespace {
 
-Unsupported refused_by_all(const Node& node, const Backends& backends, const std::vector<Refusal>& refusals) {
-  if (backends.size() == 1) return {refusals[0].why, refusals[0].reason};
+RefusedLayer refused_by_all(const Node& node, const Backends& backends, const std::vector<Refusal>& refusals) {
+  if (backends.size() == 1) return {refusals[0].why, refusals[0].reason, node.label};
   Strings reasons;
   for (size_t i = 0; i < backends.size(); ++i) {
     reasons.push_back(text("{}: {}", backends[i]->name(), refusals[i].reason));
   }
-  return {refusals.at(0).why, text("no backend supports {} ({})", node.label, join(reasons, "; "))};
+  return {refusals.at(0).why, text("no backend supports {} ({})", node.label, join(reasons, "; ")), node.label};
 }
 
 // Never empty.

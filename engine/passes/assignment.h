@@ -8,6 +8,17 @@
 
 namespace assay {
 
+// No backend of the session takes this layer.
+class RefusedLayer : public Unsupported {
+ public:
+  RefusedLayer(Why why, const std::string& message, std::string label)
+      : Unsupported(why, message), label_(std::move(label)) {}
+  const std::string& label() const { return label_; }
+
+ private:
+  std::string label_;
+};
+
 bool supports(const Backend& backend, const Node& node);
 // False too if the graph leaves a backend nothing to run.
 bool supports_all(const Backend& backend, const Graph& graph);

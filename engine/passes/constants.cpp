@@ -8,6 +8,7 @@
 #include "engine/ops/boundary.h"
 #include "engine/ops/custom.h"
 #include "engine/ops/from_shape.h"
+#include "engine/ops/random_draw.h"
 #include "engine/passes/rewrite.h"
 
 namespace assay {
@@ -24,7 +25,10 @@ bool feeds_other_layers(const Graph& graph, OutputSlot slot) {
 bool is_foldable(const Graph& graph, const Layer& layer) {
   // These are always known by now. One that only gives an output stays, or no backend would ever be tested on it.
   if (ops::follows_from_shapes(layer.op)) return feeds_other_layers(graph, {layer.id(), 0});
-  return ops::needs_backend(layer.op) && !layer.op.is<ops::Custom>() &&
+  if (layer.op.is<ops::CheckedInput>()) return is_constant(graph, layer.source(0));
+  // Its data is bound like a constant, but the layer is still a backend's to run.
+  if (!layer.sources().empty() && layer.op.schema().input(0).is_counted) return false;
+  return ops::needs_backend(layer.op) && !layer.op.is<ops::Custom>() && !layer.op.is<ops::RandomDraw>() &&
          std::all_of(layer.sources().begin(), layer.sources().end(),
                      [&](OutputSlot source) { return !source || is_constant(graph, source); });
 }
@@ -32,7 +36,7 @@ bool is_foldable(const Graph& graph, const Layer& layer) {
 void fold(Graph& graph, const Layer& layer, const Evaluator& evaluate) {
   const Node node = graph.node(layer.id());
   node.op.check_values(node.inputs, node.label);
-  std::vector<Tensor> values = evaluate(node);
+  std::vector<Tensor> values = node.op.is<ops::CheckedInput>() ? std::vector{node.inputs.value(0)} : evaluate(node);
 
   GraphBuilder builder(graph, layer);
   GraphBuilder::Slots constants(layer.output_count());
@@ -43,7 +47,7 @@ void fold(Graph& graph, const Layer& layer, const Evaluator& evaluate) {
 }
 
 bool decides_shape(const Graph& graph, InputSlot input) {
-  return graph.layer(input.layer).op.schema().input(input.index).is_static;
+  return graph.layer(input.layer).op.schema().input(input.index).is_needed_to_infer();
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "engine/ops/normalization.h"
 #include "engine/passes/assignment.h"
 #include "engine/passes/rewrite.h"
+#include "engine/tensor/float_range.h"
 
 namespace assay {
 namespace {
@@ -35,14 +36,15 @@ struct Fused {
 };
 
 std::optional<ops::Activation> clip_as_activation(const Operands& inputs) {
-  constexpr float infinity = std::numeric_limits<float>::infinity();
-  ops::Activation clip{ops::Activation::Kind::clip, -infinity, infinity};
+  const double highest = highest_float(inputs.dtype(ops::Clip::x));
+  ops::Activation clip{ops::Activation::Kind::clip};
   for (const size_t input : {ops::Clip::low, ops::Clip::high}) {
-    if (!inputs.has(input)) continue;
-    if (!inputs.is_constant(input)) return std::nullopt;
-    float& bound = input == ops::Clip::low ? clip.alpha : clip.beta;
-    bound = static_cast<float>(inputs.value(input).real(0));
-    if (bound != inputs.value(input).real(0)) return std::nullopt;
+    if (inputs.has(input) && !inputs.is_constant(input)) return std::nullopt;
+    const bool is_low = input == ops::Clip::low;
+    const double exact = inputs.has(input) ? inputs.value(input).real(0) : is_low ? -highest : highest;
+    float& bound = is_low ? clip.alpha : clip.beta;
+    bound = static_cast<float>(exact);
+    if (bound != exact) return std::nullopt;
   }
   return clip;
 }
@@ -130,7 +132,7 @@ std::optional<Tensor> mapped_bias(const Node& product, const ChannelMap& map) {
 
 std::optional<Fused> fuse_channel_map(const Node& product, const ChannelMap& map) {
   Fused fused{product.op};
-  if (map.scale != Reals(map.scale.size(), 1)) {
+  if (std::ranges::count(map.scale, 1.0) != std::ssize(map.scale)) {
     const std::optional<Tensor> weights = scaled_weights(product, map.scale);
     if (!weights) return std::nullopt;
     fused.new_inputs[weights_input] = *weights;
@@ -177,6 +179,7 @@ bool can_take_follower(const Graph& graph, const Layer& layer) {
                        (gemm != nullptr && !gemm->activation);
   if (!is_open) return false;
   const TensorType& result = graph.type({layer.id(), 0});
+  if (gemm != nullptr && result.rank() != 2) return false;  // Only a matrix has its columns on the channel axis.
   const std::set<InputSlot>& readers = graph.consumers({layer.id(), 0});
   return is_float(result.dtype) && result.size() > 0 && readers.size() == 1 &&
          graph.layer(readers.begin()->layer).backend == layer.backend;

@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "engine/backend/custom_host.h"
+#include "engine/graph/builder.h"
 #include "engine/graph/order.h"
-#include "engine/graph/shaping.h"
 #include "engine/op/layout_rule.h"
 #include "engine/ops/boundary.h"
+#include "engine/ops/shaping.h"
 #include "engine/ops/transpose.h"
 #include "engine/passes/assignment.h"
 #include "engine/passes/rewrite.h"

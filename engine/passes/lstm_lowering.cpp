@@ -1,11 +1,12 @@
 #include "engine/passes/lstm_lowering.h"
 
 #include "engine/backend/engine_ops.h"
-#include "engine/graph/shaping.h"
+#include "engine/graph/builder.h"
 #include "engine/ops/elementwise.h"
 #include "engine/ops/lstm.h"
 #include "engine/ops/matmul.h"
 #include "engine/ops/reverse_sequence.h"
+#include "engine/ops/shaping.h"
 #include "engine/ops/transpose.h"
 #include "engine/passes/rewrite.h"
 
@@ -237,23 +238,6 @@ void lower_lstm(Graph& graph, LayerId id) {
   const Slots outputs = lowered_outputs(builder, layer);
   for (LayerId part = first_part; part < graph.id_limit(); ++part) graph.layer(part).name = layer.name;
   replace_layer(graph, id, outputs);
-}
-
-Graph lowered_alone(const Node& node) {
-  Graph graph;
-  GraphBuilder builder(graph);
-  Slots inputs(node.inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!node.inputs.has(i)) continue;
-    inputs[i] =
-        node.inputs.is_constant(i) ? builder.constant(node.inputs.value(i)) : builder.input("", node.inputs.type(i));
-  }
-  const Slots outputs = builder.add_multi(node.op, inputs);
-  for (const OutputSlot output : outputs) {
-    if (node.has_output(output.index)) builder.output("", output);
-  }
-  lower_lstm(graph, outputs[0].layer);
-  return graph;
 }
 
 }  // namespace assay

@@ -14,7 +14,4 @@ bool can_lower(const Operator& op);
 // The layers that rearrange weights are left for constant folding, since weights may be run-time inputs too.
 void lower_lstm(Graph& graph, LayerId id);
 
-// A graph of that node alone, lowered.
-Graph lowered_alone(const Node& node);
-
 }  // namespace assay

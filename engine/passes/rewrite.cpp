@@ -1,5 +1,6 @@
 #include "engine/passes/rewrite.h"
 
+#include "engine/graph/builder.h"
 #include "engine/ops/boundary.h"
 
 namespace assay {
@@ -35,6 +36,21 @@ bool has_consumers(const Graph& graph, const Layer& layer) {
     if (!graph.consumers({layer.id(), i}).empty()) return true;
   }
   return false;
+}
+
+LayerId add_alone(Graph& graph, const Node& node) {
+  GraphBuilder builder(graph);
+  GraphBuilder::Slots inputs(node.inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!node.inputs.has(i)) continue;
+    inputs[i] =
+        node.inputs.is_constant(i) ? builder.constant(node.inputs.value(i)) : builder.input("", node.inputs.type(i));
+  }
+  const GraphBuilder::Slots outputs = builder.add_multi(node.op, inputs, node.outputs.size());
+  for (const OutputSlot output : outputs) {
+    if (node.has_output(output.index)) builder.output("", output);
+  }
+  return outputs[0].layer;
 }
 
 }  // namespace assay

@@ -19,4 +19,7 @@ void erase_if_unread_constant(Graph& graph, OutputSlot slot);
 
 bool has_consumers(const Graph& graph, const Layer& layer);
 
+// Fills an empty graph with that node, its inputs and its outputs, to try a rewrite on. Returns the node's layer.
+LayerId add_alone(Graph& graph, const Node& node);
+
 }  // namespace assay

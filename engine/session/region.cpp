@@ -7,7 +7,7 @@ namespace assay {
 
 Block::Block(TensorFactory& factory, size_t capacity, bool guarded)
     : mappable(factory.traits().mappable),
-      margin(guarded && mappable ? buffer_alignment : 0),
+      margin(guarded && mappable ? factory.traits().slice_alignment : 0),
       buffer(factory.allocate(capacity + 2 * margin)) {}
 
 Region::Region(std::shared_ptr<Block> block, TensorType type)

@@ -1,8 +1,10 @@
 #include "engine/session/session.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
+#include "engine/backend/expansion_name.h"
 #include "engine/passes/constants.h"
 #include "engine/session/pipeline.h"
 #include "engine/session/program.h"
@@ -32,6 +34,17 @@ bool admits_other_bindings(const Graph& graph, const Binding& binding) {
     if (binding[i].value || !graph.tensor({inputs[i], 0}).declared.fixed()) return true;
   }
   return false;
+}
+
+// Whether a layer that has an expansion still runs, but no longer as itself.
+bool has_expanded_layer(const Graph& source, const Graph& compiled) {
+  std::map<LayerId, bool> is_kept;
+  for (const LayerId id : compiled.layers()) {
+    const Layer& part = compiled.layer(id);
+    if (!part.backend || !source.contains(part.origin) || !source.layer(part.origin).op.has_expansion()) continue;
+    is_kept[part.origin] |= part.op.type() == source.layer(part.origin).op.type();
+  }
+  return std::ranges::any_of(is_kept, [](const auto& entry) { return !entry.second; });
 }
 
 }  // namespace
@@ -102,6 +115,8 @@ Strings Session::implementations() const {
     const std::string& name = step.primitive().implementation;
     if (step.backend() != nullptr && seen.insert(name).second) names.push_back(name);
   }
+  if (has_expanded_layer(source_, compiled().graph) && !seen.contains(expansion_name))
+    names.emplace_back(expansion_name);
   return names;
 }
 

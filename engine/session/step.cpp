@@ -48,6 +48,7 @@ void Step::build_kernel(const Graph& graph, const Layer& layer, TensorStore& sto
   try {
     kernel_ = recipe.build();
   } catch (const Unsupported& error) {
+    if (error.why() == Why::device) throw;  // Only a compiled kernel shows whether it fits the device's limits.
     throw DeviceError(text("{} accepted {}, then could not build it: {}", backend_->name(), node.label, error.what()));
   }
 }
@@ -92,7 +93,7 @@ void Step::run_on_host(std::byte poison) const {
   const Region& to = *outputs_[0];
   if (op_.is<ops::WidenLengths>()) {
     to.write(ops::WidenLengths::apply(from.read()), poison);
-  } else if (op_.as<ops::Transfer>()->strategy == ops::Transfer::Strategy::copy) {
+  } else if (op_.is<ops::CheckedInput>() || op_.as<ops::Transfer>()->strategy == ops::Transfer::Strategy::copy) {
     to.write(from.read(), poison);
   } else {
     from.buffer().publish_to_host();

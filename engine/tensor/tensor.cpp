@@ -6,6 +6,7 @@
 #include "engine/base/error.h"
 #include "engine/base/limits.h"
 #include "engine/tensor/half.h"
+#include "engine/tensor/low_bit.h"
 
 namespace assay {
 namespace {
@@ -51,7 +52,12 @@ Tensor::Tensor(TensorType type, std::span<const std::byte> bytes) : type_(std::m
 Tensor Tensor::of_reals(TensorType type, const std::vector<double>& values) {
   require_count(type, values.size());
   Tensor tensor(std::move(type));
-  for (int64_t i = 0; i < std::ssize(values); ++i) tensor.set_real(i, values[i]);
+  if (tensor.dtype() == DType::f32) {
+    const std::span<std::byte> bytes = tensor.mutable_bytes();
+    for (int64_t i = 0; i < std::ssize(values); ++i) store(bytes, i, static_cast<float>(values[i]));
+  } else {
+    for (int64_t i = 0; i < std::ssize(values); ++i) tensor.set_real(i, values[i]);
+  }
   return tensor;
 }
 
@@ -76,12 +82,16 @@ std::span<std::byte> Tensor::mutable_bytes() {
 double Tensor::real(int64_t position) const {
   switch (dtype()) {
     case DType::f32: return load<float>(bytes(), position);
+    case DType::u8: return load<uint8_t>(bytes(), position);
+    case DType::i8: return load<int8_t>(bytes(), position);
     case DType::f16: return decode_f16(load<uint16_t>(bytes(), position));
     case DType::bf16: return decode_bf16(load<uint16_t>(bytes(), position));
     case DType::f64: return load<double>(bytes(), position);
     case DType::u64: return static_cast<double>(load<uint64_t>(bytes(), position));
-    default: return static_cast<double>(integer(position));
+    default: break;
   }
+  if (is_float(dtype())) return LowBitFloat::of(dtype()).decode(load<uint8_t>(bytes(), position));
+  return static_cast<double>(integer(position));
 }
 
 int64_t Tensor::integer(int64_t position) const {
@@ -90,7 +100,14 @@ int64_t Tensor::integer(int64_t position) const {
     case DType::i16: return load<int16_t>(bytes(), position);
     case DType::i32: return load<int32_t>(bytes(), position);
     case DType::boolean:
+    case DType::u4:
+    case DType::u2:
     case DType::u8: return load<uint8_t>(bytes(), position);
+    case DType::i4:
+    case DType::i2: {
+      const int sign = 1 << (bits_of(dtype()) - 1);
+      return (load<uint8_t>(bytes(), position) ^ sign) - sign;
+    }
     case DType::u16: return load<uint16_t>(bytes(), position);
     case DType::u32: return load<uint32_t>(bytes(), position);
     case DType::i64:
@@ -101,7 +118,16 @@ int64_t Tensor::integer(int64_t position) const {
 
 std::vector<double> Tensor::reals() const {
   std::vector<double> values(size());
-  for (int64_t i = 0; i < std::ssize(values); ++i) values[i] = real(i);
+  const auto fill = [&](auto element) {
+    for (int64_t i = 0; i < std::ssize(values); ++i) values[i] = element(i);
+  };
+  // Weights are of these types, and choosing by type for each element costs more than reading it.
+  switch (const std::span<const std::byte> all = bytes(); dtype()) {
+    case DType::f32: fill([&](int64_t i) { return load<float>(all, i); }); break;
+    case DType::u8: fill([&](int64_t i) { return load<uint8_t>(all, i); }); break;
+    case DType::i8: fill([&](int64_t i) { return load<int8_t>(all, i); }); break;
+    default: fill([&](int64_t i) { return real(i); });
+  }
   return values;
 }
 
@@ -125,7 +151,12 @@ void Tensor::set_real(int64_t position, double value) {
     case DType::bf16: store(mutable_bytes(), position, encode_bf16(value)); break;
     case DType::f64: store(mutable_bytes(), position, value); break;
     case DType::u64: store(mutable_bytes(), position, static_cast<uint64_t>(value)); break;
-    default: set_integer(position, static_cast<int64_t>(value));
+    default:
+      if (is_float(dtype())) {
+        store(mutable_bytes(), position, LowBitFloat::of(dtype()).encode(value));
+      } else {
+        set_integer(position, static_cast<int64_t>(value));
+      }
   }
 }
 
@@ -136,7 +167,7 @@ void Tensor::set_integer(int64_t position, int64_t value) {
   }
   if (dtype() == DType::boolean) value = value != 0 ? 1 : 0;
   switch (size_of(dtype())) {
-    case 1: store(mutable_bytes(), position, static_cast<uint8_t>(value)); break;
+    case 1: store(mutable_bytes(), position, static_cast<uint8_t>(value & ((1 << bits_of(dtype())) - 1))); break;
     case 2: store(mutable_bytes(), position, static_cast<uint16_t>(value)); break;
     case 4: store(mutable_bytes(), position, static_cast<uint32_t>(value)); break;
     default: store(mutable_bytes(), position, value);

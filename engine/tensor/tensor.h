@@ -39,7 +39,8 @@ class Tensor {
   // The shortest text that identifies the element.
   std::string element_text(int64_t position) const;
 
-  // Floats round once, to nearest even. For other types the value must be an integer in range.
+  // Floats round once, to nearest even, and low-bit ones saturate. For other types the value must be an integer in
+  // range.
   void set_real(int64_t position, double value);
   // Integers wrap.
   void set_integer(int64_t position, int64_t value);

@@ -1,10 +1,10 @@
 #include "engine/graph/export.h"
 #include "engine/graph/import.h"
-#include "engine/graph/packed_lstm.h"
 #include "engine/ops/conv.h"
 #include "engine/ops/join.h"
+#include "engine/ops/normalization.h"
+#include "engine/ops/packed_lstm.h"
 #include "engine/ops/space_batch.h"
-#include "engine/ops/standardization.h"
 #include "engine/passes/expand.h"
 #include "engine/tests/fixtures.h"
 

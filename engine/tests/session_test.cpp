@@ -23,6 +23,26 @@ std::shared_ptr<FakeMemory> fake_memory(TensorFactory::Traits traits) {
   return std::make_shared<FakeMemory>(std::move(traits));
 }
 
+// Accepts every layer, and refuses it only when it comes to build it.
+class LateRefuser final : public Backend {
+ public:
+  explicit LateRefuser(Why why) : why_(why) {}
+  std::string name() const override { return "late"; }
+  Description describe() const override { return {}; }
+  Plan plan(const Node& /*node*/) const override {
+    return Recipe{"none", [why = why_]() -> Kernel { throw Unsupported(why, "too much"); }};
+  }
+
+ private:
+  Why why_;
+};
+
+TEST(Session, LetsABuildDeclineOnlyForALimitOfTheDevice) {
+  const TestGraph g = chain_of(1);
+  EXPECT_THROW(g.session({}, {std::make_shared<LateRefuser>(Why::device)}), Unsupported);
+  EXPECT_THROW(g.session({}, {std::make_shared<LateRefuser>(Why::shape)}), DeviceError);
+}
+
 TEST(Session, RecompilesOnlyForANewTypeOrShapeValue) {
   TestGraph g;
   const OutputSlot x = g.input("x", DeclaredType{DType::f32});
@@ -293,6 +313,12 @@ TEST_F(Guards, CatchAWriteInOrAroundAnInput) {
     stray(&Buffers::inputs, input, 12);
     EXPECT_THAT(fault(), HasSubstr(text("overrun: Add 'sum' on fake wrote outside its input {}", input)));
   }
+}
+
+TEST_F(Guards, AreAsWideAsTheMemorysAlignment) {
+  backend->memory = {fake_memory({.name = "device", .slice_alignment = 4096})};
+  stray(&Buffers::outputs, 0, -4096);
+  EXPECT_THAT(fault(), HasSubstr("outside its output 0, at byte offset -4096"));
 }
 
 TEST_F(Guards, CoverImportedAndCopiedInputs) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/builder.h"
+#include "engine/op/node_builder.h"
 #include "engine/ops/lstm.h"
 
 namespace assay {
@@ -19,7 +19,7 @@ struct PackedLstmInputs {
 
 // Adds the LSTM, and before it the layers that bring weights and bias to ONNX's form; a session folds those if they are
 // constant. Returns Y, Y_h and Y_c.
-GraphBuilder::Slots add_packed_lstm(GraphBuilder& builder, ops::LSTM lstm, const PackedLstmInputs& inputs,
-                                    std::string name = {});
+NodeBuilder::Slots add_packed_lstm(NodeBuilder& builder, ops::LSTM lstm, const PackedLstmInputs& inputs,
+                                   std::string name = {});
 
 }  // namespace assay

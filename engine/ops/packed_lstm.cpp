@@ -1,12 +1,12 @@
-#include "engine/graph/packed_lstm.h"
+#include "engine/ops/packed_lstm.h"
 
-#include "engine/graph/shaping.h"
+#include "engine/ops/shaping.h"
 
 namespace assay {
 namespace {
 
 // Returns the hidden size.
-int64_t check_packing(const GraphBuilder& builder, const ops::LSTM& lstm, const PackedLstmInputs& inputs) {
+int64_t check_packing(const NodeBuilder& builder, const ops::LSTM& lstm, const PackedLstmInputs& inputs) {
   const Shape& x = builder.shape(inputs.x);
   const Shape& weights = builder.shape(inputs.weights);
   require_rank("X", x, 3, 3);
@@ -22,17 +22,17 @@ int64_t check_packing(const GraphBuilder& builder, const ops::LSTM& lstm, const 
   return hidden;
 }
 
-OutputSlot in_onnx_order(GraphBuilder& builder, OutputSlot packed, ops::GateOrder order) {
+OutputSlot in_onnx_order(NodeBuilder& builder, OutputSlot packed, ops::GateOrder order) {
   if (order == ops::GateOrder::iofc) return packed;
-  const GraphBuilder::Slots blocks = add_even_split(builder, packed, 1, 4);
+  const NodeBuilder::Slots blocks = add_even_split(builder, packed, 1, 4);
   const ops::GateBlocks at = ops::GateBlocks::of(order);
   return add_concat(builder, {blocks[at.input], blocks[at.output], blocks[at.forget], blocks[at.candidate]}, 1);
 }
 
 }  // namespace
 
-GraphBuilder::Slots add_packed_lstm(GraphBuilder& builder, ops::LSTM lstm, const PackedLstmInputs& inputs,
-                                    std::string name) {
+NodeBuilder::Slots add_packed_lstm(NodeBuilder& builder, ops::LSTM lstm, const PackedLstmInputs& inputs,
+                                   std::string name) {
   try {
     lstm.hidden_size = check_packing(builder, lstm, inputs);
   } catch (const RuleViolation& violation) {
@@ -40,7 +40,7 @@ GraphBuilder::Slots add_packed_lstm(GraphBuilder& builder, ops::LSTM lstm, const
   }
 
   const OutputSlot weights = in_onnx_order(builder, inputs.weights, inputs.gate_order);
-  const GraphBuilder::Slots w_and_r = add_split(builder, weights, 2, {builder.shape(inputs.x)[2], *lstm.hidden_size});
+  const NodeBuilder::Slots w_and_r = add_split(builder, weights, 2, {builder.shape(inputs.x)[2], *lstm.hidden_size});
   OutputSlot bias;
   if (inputs.bias) {
     bias = in_onnx_order(builder, inputs.bias, inputs.gate_order);
