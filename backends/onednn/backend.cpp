@@ -2,6 +2,7 @@
 #include "backends/onednn/onednn.h"
 #include "backends/onednn/ops/planners.h"
 #include "backends/onednn/program/recipe.h"
+#include "engine/ops/pool.h"
 
 namespace assay::onednn {
 namespace {
@@ -14,12 +15,12 @@ Planners all_planners() {
   add_lstm(planners);
   add_matmul(planners);
   add_movement(planners);
-  add_normalization(planners);
+  add_batch_normalization(planners);
   add_padding(planners);
   add_pool(planners);
   add_quantization(planners);
   add_resize(planners);
-  add_standardization(planners);
+  add_normalization(planners);
   add_reduce(planners);
   add_unary(planners);
   return planners;
@@ -39,6 +40,9 @@ class OneDnnBackend final : public Backend {
 
   Plan plan(const Node& node) const override {
     if (!planners_.has(node.op)) return refuse(Why::op, "{} is not mapped onto oneDNN's primitives", node.op.name());
+    if (const auto dtype = node.low_bit_dtype()) return refuse(Why::dtype, "{} is not mapped onto oneDNN", *dtype);
+    if (ops::has_empty_window(node.op, node.inputs))
+      return refuse(Why::shape, "oneDNN pools no window without elements");
     const ThreadLimit limit(threads_);
     try {
       Program program(node);

@@ -1,10 +1,10 @@
 #include "backends/onednn/cpu.h"
 
-#include <dnnl.h>
 #include <dnnl_debug.h>
 
 #include <algorithm>
-#include <array>
+#include <dnnl.hpp>
+#include <vector>
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
@@ -24,20 +24,44 @@ struct Isa {
   dnnl_cpu_isa_t id;
 };
 
-constexpr std::array<Isa, 8> isas{{
-    {"sse41", dnnl_cpu_isa_sse41},
-    {"avx", dnnl_cpu_isa_avx},
-    {"avx2", dnnl_cpu_isa_avx2},
-    {"avx2_vnni", dnnl_cpu_isa_avx2_vnni},
-    {"avx512_core", dnnl_cpu_isa_avx512_core},
-    {"avx512_core_vnni", dnnl_cpu_isa_avx512_core_vnni},
-    {"avx512_core_bf16", dnnl_cpu_isa_avx512_core_bf16},
-    {"avx512_core_amx", dnnl_cpu_isa_avx512_core_amx},
-}};
+// The instruction sets that this release of oneDNN has. Of two names for one set, the older comes first.
+template <class Names = dnnl::cpu_isa>
+std::vector<Isa> list_isas() {
+  std::vector<Isa> all;
+  // NOLINTBEGIN(*-macro-usage): only a macro can both spell a name and ask whether the enumeration has it.
+#define ASSAY_LIST_ISA(name) \
+  if constexpr (requires { Names::name; }) all.push_back({#name, static_cast<dnnl_cpu_isa_t>(Names::name)})
+  // NOLINTEND(*-macro-usage)
+  ASSAY_LIST_ISA(sse41);
+  ASSAY_LIST_ISA(avx);
+  ASSAY_LIST_ISA(avx2);
+  ASSAY_LIST_ISA(avx2_vnni);
+  ASSAY_LIST_ISA(avx2_vnni_2);
+  ASSAY_LIST_ISA(avx512_core);
+  ASSAY_LIST_ISA(avx512_core_vnni);
+  ASSAY_LIST_ISA(avx512_core_bf16);
+  ASSAY_LIST_ISA(avx512_core_fp16);
+  ASSAY_LIST_ISA(avx512_core_amx);
+  ASSAY_LIST_ISA(avx512_core_amx_fp16);
+  ASSAY_LIST_ISA(avx10_1_512);
+  ASSAY_LIST_ISA(avx10_1_512_amx);
+  ASSAY_LIST_ISA(avx10_1_512_amx_fp16);
+  ASSAY_LIST_ISA(avx10_2);
+  ASSAY_LIST_ISA(avx10_2_512);
+  ASSAY_LIST_ISA(avx10_2_amx_2);
+  ASSAY_LIST_ISA(avx10_2_512_amx_2);
+#undef ASSAY_LIST_ISA
+  return all;
+}
+
+const std::vector<Isa>& isas() {
+  static const std::vector<Isa> all = list_isas();
+  return all;
+}
 
 const Isa& isa_named(std::string_view name) {
   std::vector<std::string> names;
-  for (const Isa& isa : isas) {
+  for (const Isa& isa : isas()) {
     if (equal_ignoring_case(isa.name, name)) return isa;
     names.emplace_back(isa.name);
   }
@@ -57,8 +81,8 @@ void limit_isa(std::string_view name) {
 
 std::string effective_isa() {
   const dnnl_cpu_isa_t id = dnnl_get_effective_cpu_isa();
-  const auto* known = std::find_if(isas.begin(), isas.end(), [&](const Isa& isa) { return isa.id == id; });
-  return known != isas.end() ? std::string(known->name) : dnnl_cpu_isa2str(id);
+  const auto known = std::ranges::find(isas(), id, &Isa::id);
+  return known != isas().end() ? std::string(known->name) : dnnl_cpu_isa2str(id);
 }
 
 void check_thread_count(int threads) {

@@ -19,6 +19,15 @@ inline const dnnl::engine& cpu_engine() {
 
 inline const char* status_name(const dnnl::error& error) { return dnnl_status2str(error.status); }
 
+// Every primitive is described with these settings.
+inline dnnl::primitive_attr with_fixed_settings(dnnl::primitive_attr attributes) {
+  // With the library's own scratchpad, a primitive may run only on the thread that made it.
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  // Otherwise ONEDNN_DEFAULT_FPMATH_MODE in the environment would let f32 layers compute in a shorter type.
+  attributes.set_fpmath_mode(dnnl::fpmath_mode::strict);
+  return attributes;
+}
+
 // describe() makes a primitive descriptor from the arguments that both versions list for that primitive.
 #if DNNL_VERSION_MAJOR >= 3
 
@@ -27,7 +36,7 @@ using SoftmaxPrimitive = dnnl::softmax_forward;
 
 template <class Primitive, class... Args>
 typename Primitive::primitive_desc describe(const dnnl::primitive_attr& attributes, const Args&... args) {
-  return {cpu_engine(), args..., attributes};
+  return {cpu_engine(), args..., with_fixed_settings(attributes)};
 }
 
 inline dnnl::primitive_desc describe_eltwise(Algorithm algorithm, const Desc& data, float alpha, float beta) {
@@ -54,7 +63,7 @@ using SoftmaxPrimitive = dnnl::softmax_v2_forward;
 
 template <class Primitive, class... Args>
 typename Primitive::primitive_desc describe(const dnnl::primitive_attr& attributes, const Args&... args) {
-  return {typename Primitive::desc(args...), attributes, cpu_engine()};
+  return {typename Primitive::desc(args...), with_fixed_settings(attributes), cpu_engine()};
 }
 
 inline dnnl::primitive_desc describe_eltwise(Algorithm algorithm, const Desc& data, float alpha, float beta) {

@@ -3,6 +3,7 @@
 #include "backends/opencl/custom/host.h"
 #include "backends/opencl/ops/planners.h"
 #include "engine/base/version.h"
+#include "engine/ops/pool.h"
 
 namespace assay::opencl {
 namespace {
@@ -14,12 +15,12 @@ const Planners& planners() {
     add_indexing(table);
     add_lstm(table);
     add_movement(table);
-    add_normalization(table);
+    add_batch_normalization(table);
     add_pools(table);
     add_products(table);
     add_quantization(table);
     add_resize(table);
-    add_standardization(table);
+    add_normalization(table);
     add_reductions(table);
     return table;
   }();
@@ -29,15 +30,24 @@ const Planners& planners() {
 Schedule schedule_of(const Node& node, const DeviceTraits& device) {
   if (!planners().has(node.op)) throw no_kernel(node);
   if (node.is_empty()) return {"empty"};
+  if (ops::has_empty_window(node.op, node.inputs)) {
+    throw Unsupported(Why::shape, "the kernels pool no window without elements");
+  }
+  const auto require_fits = [&](const TensorType& type) {
+    narrow(type.size());
+    require_buffer_fits(type.byte_size(), device);
+  };
   for (size_t i = 0; i < node.inputs.size(); ++i) {
-    if (node.inputs.has(i)) narrow(node.inputs.type(i).size());
+    if (node.inputs.has(i)) require_fits(node.inputs.type(i));
   }
   for (const auto& output : node.outputs) {
-    if (output) narrow(output->size());
+    if (output) require_fits(*output);
   }
 
   Schedule schedule = planners()(node.op, node, device);
-  for (const Launch& launch : schedule.launches) {
+  for (const size_t bytes : schedule.scratch_sizes) require_buffer_fits(bytes, device);
+  for (Launch& launch : schedule.launches) {
+    launch.group_size = device.fitted_group(launch.group_size);
     if (launch.program.dtype == DType::f64 && !device.has_f64) {
       throw Unsupported(Why::dtype, text("{} cannot compute in f64", device.name));
     }
@@ -59,6 +69,7 @@ class OpenClBackend final : public Backend, public Host {
       : Host(device, options), device_(std::move(device)), most_simulated_(options.most_simulated_elements) {}
 
   std::string name() const override { return "opencl"; }
+  bool is_simulator() const override { return device_->traits().is_simulator; }
 
   Description describe() const override {
     const DeviceTraits& traits = device_->traits();
@@ -67,7 +78,7 @@ class OpenClBackend final : public Backend, public Host {
 
   Plan plan(const Node& node) const override {
     try {
-      if (device_->traits().is_simulator) require_small(node, most_simulated_);
+      if (is_simulator()) require_small(node, most_simulated_);
       if (node.op.is<ops::Custom>()) return custom_recipe(node);
       const auto schedule = std::make_shared<const Schedule>(schedule_of(node, device_->traits()));
       return Recipe{schedule->implementation, [device = device_, schedule] { return device->compile(schedule); }};

@@ -21,8 +21,12 @@ struct Options {
   custom::Layers layers;
   // Whether the built-in kernel of the same name takes a node that none of a custom layer's bindings fits.
   bool fall_back = true;
+  // Whether custom layers' outputs start as zeros, for kernels that add to them.
+  bool zero_outputs = false;
   // Checks for overruns in the memory that a session cannot see: custom layers' temporary buffers and batch items.
   bool guard = false;
+  // Varies from shape to shape what a layer's file leaves to the runtime: the local size, and its tensors' padding.
+  bool vary = false;
 };
 
 // Throws BadInput if no device matches or a layer is not valid.

@@ -1,9 +1,15 @@
 #include "backends/plugin/guarded_run.h"
 
+#include <algorithm>
+
+#include "engine/backend/runtime.h"
 #include "engine/base/limits.h"
 
 namespace assay::plugin {
 namespace {
+
+// No limit can be set higher. A greater number is garbage, and so would the extents be that it counts.
+constexpr int32_t highest_credible_rank = 1024;
 
 Region guarded_region(const TensorType& type) {
   return {std::make_shared<Block>(*host_memory(), type.byte_size(), true), type};
@@ -11,13 +17,19 @@ Region guarded_region(const TensorType& type) {
 
 TensorType checked_type(size_t index, AssayType type, int32_t rank, const int64_t* extents) {
   const std::optional<DType> dtype = dtype_from_onnx(type);
-  if (!dtype) throw DeviceError(text("output {} has the unknown element type {}", index, static_cast<int>(type)));
-  if (rank < 0 || !is_within(Limit::rank, rank)) throw DeviceError(text("output {} has the rank {}", index, rank));
+  if (!dtype || is_low_bit(*dtype))
+    throw DeviceError(text("output {} has the unknown element type {}", index, static_cast<int>(type)));
+  if (rank < 0 || rank > highest_credible_rank) throw DeviceError(text("output {} has the rank {}", index, rank));
   const Shape shape(extents, extents + rank);
-  if (!is_addressable(shape) || !is_within(Limit::elements, element_count(shape))) {
+  if (std::ranges::any_of(shape, [](int64_t extent) { return extent < 0; })) {
     throw DeviceError(text("output {} has the shape {}", index, shape));
   }
   return {*dtype, shape};
+}
+
+bool can_be_held(const TensorType& type) {
+  return is_addressable(type.shape) && is_within(Limit::elements, type.size()) &&
+         is_within(Limit::message, type.byte_size());
 }
 
 void reject(const std::optional<Region::Damage>& damage, std::string_view side, size_t index, const Region& region) {
@@ -42,14 +54,25 @@ GuardedRun::GuardedRun(std::span<const Tensor> inputs, std::byte poison) : poiso
 void* GuardedRun::add_output(const AssayRun* run, AssayType type, int32_t rank, const int64_t* shape) noexcept {
   auto& self = *static_cast<GuardedRun*>(run->host);
   try {
-    const Region& region =
-        self.outputs_.emplace_back(guarded_region(checked_type(self.outputs_.size(), type, rank, shape)));
+    const TensorType& wanted = self.types_.emplace_back(checked_type(self.types_.size(), type, rank, shape));
+    if (!can_be_held(wanted)) {
+      // An empty output needs no memory whatever its other extents, so the plug-in may carry on.
+      return std::ranges::count(wanted.shape, 0) > 0 ? &self.no_elements_ : nullptr;
+    }
+    const Region& region = self.outputs_.emplace_back(guarded_region(wanted));
     region.poison(self.poison_);
     return region.buffer().host_address();
   } catch (const std::exception&) {
     self.error_ = std::current_exception();
     return nullptr;
   }
+}
+
+void GuardedRun::require_within_limits() const {
+  const auto found = std::ranges::find_if_not(types_, can_be_held);
+  if (found == types_.end()) return;
+  throw HarnessError(text("output {}, {}, is past Assay's limits; see --limit", found - types_.begin(), *found),
+                     types_);
 }
 
 std::vector<Tensor> GuardedRun::outputs() const {

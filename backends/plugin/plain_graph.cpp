@@ -97,6 +97,7 @@ void PlainGraph::add_node(const Model::Node& node) {
 AssayTensor PlainGraph::describe(const std::string& name, const TensorInfo& info) {
   const TensorInfo& kept = infos_.emplace_back(info);
   const std::optional<DType> dtype = kept.type ? kept.type->dtype : kept.declared.dtype;
+  if (dtype && is_low_bit(*dtype)) throw Unsupported(Why::dtype, text("Assay's plug-in interface has no {}", *dtype));
   AssayTensor tensor{.name = name.c_str(),
                      .index = tensors_.size(),
                      .type = dtype ? static_cast<AssayType>(onnx_code(*dtype)) : ASSAY_UNKNOWN,
@@ -125,6 +126,7 @@ AssayAttribute PlainGraph::describe(const std::string& name, const AttributeValu
   if (const auto* list = std::get_if<Ints>(&value)) return {label, ASSAY_INTS, list->size(), nullptr, list->data()};
   if (const auto* word = std::get_if<std::string>(&value)) return of_strings(ASSAY_STRING, {word, 1});
   if (const auto* words = std::get_if<Strings>(&value)) return of_strings(ASSAY_STRINGS, *words);
+  if (std::holds_alternative<Subgraph>(value)) throw Unsupported(Why::op, "a plug-in cannot be given a subgraph");
   const auto& tensor = std::get<Tensor>(value);
   attribute_tensors_.push_back(describe(name, TensorInfo{.type = tensor.type(), .value = tensor}));
   return {.name = label, .kind = ASSAY_TENSOR, .count = 1, .tensor = &attribute_tensors_.back()};

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
+#include <functional>
 
 #include "backends/plugin/guarded_run.h"
 #include "backends/plugin/plain_graph.h"
@@ -41,13 +42,34 @@ void require_ok(AssayStatus status, const Message& message) {
   throw DeviceError(text("the plug-in returned {}, which is no status", static_cast<int>(status)));
 }
 
+Strings from_list(const char* const* list) {
+  Strings words;
+  for (; list != nullptr && *list != nullptr; ++list) words.emplace_back(*list);
+  return words;
+}
+
+// Ended by a null. It points into `words`.
+std::vector<const char*> as_list(const Strings& words) {
+  std::vector<const char*> list(words.size() + 1);
+  std::ranges::transform(words, list.begin(), [](const std::string& word) { return word.c_str(); });
+  return list;
+}
+
+using Prepare = std::function<AssayStatus(const AssayGraph* graph, void** model, char* message)>;
+
+struct PluginSwitches {
+  Strings names;
+  decltype(&assay_plugin_prepare_without) prepare_without = nullptr;
+};
+
 class PluginModel final : public PreparedModel {
  public:
-  PluginModel(const AssayPlugin& plugin, Model model, std::span<const Tensor> sample_inputs, const Evaluator& evaluate)
+  PluginModel(const AssayPlugin& plugin, const Prepare& prepare, Model model, std::span<const Tensor> sample_inputs,
+              const Evaluator& evaluate)
       : plugin_(plugin), plain_(std::move(model), sample_inputs, evaluate) {
     for (const Tensor& input : sample_inputs) input_types_.push_back(input.type());
     Message message;
-    require_ok(plugin_.prepare(&plain_.graph(), &model_, message.buffer()), message);
+    require_ok(prepare(&plain_.graph(), &model_, message.buffer()), message);
   }
   PluginModel(const PluginModel&) = delete;
   PluginModel& operator=(const PluginModel&) = delete;
@@ -62,7 +84,9 @@ class PluginModel final : public PreparedModel {
     }
     GuardedRun buffers(inputs, poison);
     Message message;
-    require_ok(plugin_.run(model_, &buffers.call(), message.buffer()), message);
+    const AssayStatus status = plugin_.run(model_, &buffers.call(), message.buffer());
+    buffers.require_within_limits();
+    require_ok(status, message);
     return buffers.outputs();
   }
 
@@ -75,43 +99,72 @@ class PluginModel final : public PreparedModel {
 
 class PluginRuntime final : public Runtime {
  public:
-  PluginRuntime(const AssayPlugin& plugin, Evaluator evaluate) : plugin_(plugin), evaluate_(std::move(evaluate)) {}
+  PluginRuntime(const AssayPlugin& plugin, PluginSwitches switches, Evaluator evaluate)
+      : plugin_(plugin), switches_(std::move(switches)), evaluate_(std::move(evaluate)) {}
 
   RuntimeInfo info() const override {
     RuntimeInfo info{.name = plugin_.name};
     info.description["version"] = plugin_.version != nullptr ? plugin_.version : "unknown";
     if (plugin_.device != nullptr) info.description["device"] = plugin_.device;
-    for (const char* const* op = plugin_.native_ops; op != nullptr && *op != nullptr; ++op) {
-      info.native_ops.emplace_back(*op);
-    }
+    info.native_ops = from_list(plugin_.native_ops);
+    info.switches = switches_.names;
     return info;
   }
 
   std::unique_ptr<PreparedModel> prepare(std::string_view onnx_model, std::span<const Tensor> sample_inputs) override {
+    return prepare_by(plugin_.prepare, onnx_model, sample_inputs);
+  }
+
+  std::unique_ptr<PreparedModel> prepare_without(const Strings& switches, std::string_view onnx_model,
+                                                 std::span<const Tensor> sample_inputs) override {
+    if (switches_.prepare_without == nullptr) return prepare(onnx_model, sample_inputs);
+    const std::vector<const char*> list = as_list(switches);
+    return prepare_by(std::bind_front(switches_.prepare_without, list.data()), onnx_model, sample_inputs);
+  }
+
+ private:
+  std::unique_ptr<PreparedModel> prepare_by(const Prepare& call, std::string_view onnx_model,
+                                            std::span<const Tensor> sample_inputs) const {
     try {
-      return std::make_unique<PluginModel>(plugin_, parse_model(onnx_model), sample_inputs, evaluate_);
+      return std::make_unique<PluginModel>(plugin_, call, parse_model(onnx_model), sample_inputs, evaluate_);
     } catch (const PastLimit& error) {
       throw Unsupported(Why::shape, error.what());
     }
   }
 
- private:
   const AssayPlugin& plugin_;
+  PluginSwitches switches_;
   Evaluator evaluate_;
 };
 
 // The library is never closed: it may have started threads, or registered handlers for the exit.
-decltype(&assay_plugin_open) find_entry(const std::string& library) {
+void* open_library(const std::string& library) {
   std::error_code ignored;
   const std::string path =
       std::filesystem::exists(library, ignored) ? std::filesystem::absolute(library).string() : library;
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) throw BadInput(dlerror());
+  return handle;
+}
+
+decltype(&assay_plugin_open) find_entry(void* handle, const std::string& library) {
   void* entry = dlsym(handle, "assay_plugin_open");
   if (entry == nullptr) {
     throw BadInput(text("{} does not export assay_plugin_open; define it after including assay_plugin.h", library));
   }
   return reinterpret_cast<decltype(&assay_plugin_open)>(entry);
+}
+
+PluginSwitches find_switches(void* handle, const std::string& library) {
+  void* list = dlsym(handle, "assay_plugin_switches");
+  void* prepare = dlsym(handle, "assay_plugin_prepare_without");
+  if (list == nullptr && prepare == nullptr) return {};
+  if (list == nullptr || prepare == nullptr) {
+    throw BadInput(
+        text("{} must export both assay_plugin_switches and assay_plugin_prepare_without, or neither", library));
+  }
+  return {from_list(reinterpret_cast<decltype(&assay_plugin_switches)>(list)()),
+          reinterpret_cast<decltype(&assay_plugin_prepare_without)>(prepare)};
 }
 
 }  // namespace
@@ -120,11 +173,10 @@ std::unique_ptr<Runtime> load(const std::string& library, const std::map<std::st
                               Evaluator evaluate) {
   Strings assignments;
   for (const auto& [key, value] : options) assignments.push_back(text("{}={}", key, value));
-  std::vector<const char*> list(assignments.size() + 1);
-  std::ranges::transform(assignments, list.begin(), [](const std::string& word) { return word.c_str(); });
 
   Message message;
-  const AssayPlugin* plugin = find_entry(library)(list.data(), message.buffer());
+  void* handle = open_library(library);
+  const AssayPlugin* plugin = find_entry(handle, library)(as_list(assignments).data(), message.buffer());
   if (plugin == nullptr) throw BadInput(text("{}: {}", library, message.words()));
   if (plugin->interface_version != ASSAY_PLUGIN_VERSION) {
     throw BadInput(text("{} has version {} of the plug-in interface, and this Assay has version {}; build it again",
@@ -133,7 +185,7 @@ std::unique_ptr<Runtime> load(const std::string& library, const std::map<std::st
   if (plugin->name == nullptr || plugin->prepare == nullptr || plugin->run == nullptr) {
     throw BadInput(text("{}: a plug-in needs a name, prepare and run", library));
   }
-  return std::make_unique<PluginRuntime>(*plugin, std::move(evaluate));
+  return std::make_unique<PluginRuntime>(*plugin, find_switches(handle, library), std::move(evaluate));
 }
 
 }  // namespace assay::plugin

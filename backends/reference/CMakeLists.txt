@@ -1,3 +1,2 @@
 assay_library(assay_reference)
 target_link_libraries(assay_reference PUBLIC assay_engine)
-assay_optimise(reference.cpp)

@@ -20,7 +20,8 @@ std::span<const Integer> Call::read(size_t input) {
   std::vector<Integer>& integers = integers_[input];
   integers.resize(values[input].size());
   for (int64_t i = 0; i < std::ssize(integers); ++i) {
-    integers[i] = {Integer::at(values[input], i).value, is_certain(input, i)};
+    integers[i] = Integer::at(values[input], i);
+    if (!is_certain(input, i)) integers[i] = Integer::between(integers[i].value, bounds(input, i));
   }
   return integers;
 }

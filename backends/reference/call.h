@@ -17,9 +17,9 @@ class Numbers {
  public:
   virtual ~Numbers() = default;
   // Empty for an absent input. Valid until the call ends.
-  virtual std::span<const T> read(size_t input) = 0;
+  virtual Elements<T> read(size_t input) = 0;
   // Rounds or wraps to the output's type. No effect if the node does not ask for that output.
-  virtual void write(size_t output, std::vector<T> values) = 0;
+  virtual void write(size_t output, Results<T> values) = 0;
 };
 
 // One evaluation of a node. The oracle overrides it to carry error budgets beside the values.
@@ -35,8 +35,14 @@ class Call : public Numbers<Integer> {
 
   // Moves elements bit for bit.
   virtual void copy(size_t output, int64_t to, size_t input, int64_t from, int64_t count);
-  // Says that an element which has just been moved may be anything, since it was chosen by an uncertain value.
+
+  // The reference ignores these five. Each is about an element that has been written, and tells the oracle what else
+  // is right there: anything; this number; that element of an input; any element of an input.
   virtual void leave_undefined(size_t /*output*/, int64_t /*position*/) {}
+  virtual void may_also_be(size_t /*output*/, int64_t /*position*/, double /*value*/) {}
+  virtual void may_also_copy(size_t /*output*/, int64_t /*position*/, size_t /*input*/, int64_t /*from*/) {}
+  virtual void may_copy_any(size_t /*output*/, int64_t /*position*/, size_t /*input*/) {}
+  virtual void rests_on(size_t /*output*/, int64_t /*position*/, Basis /*basis*/) {}
 
   std::span<const Integer> read(size_t input) override;
   void write(size_t output, std::vector<Integer> integers) override;
@@ -46,6 +52,10 @@ class Call : public Numbers<Integer> {
   // What the backend under test returned for an output, if a kernel may build on that.
   virtual const Tensor* observed(size_t /*output*/) { return nullptr; }
   virtual bool is_certain(size_t /*input*/, int64_t /*position*/) const { return true; }
+  // Of what a right backend may hold in an input's element.
+  virtual Bounds bounds(size_t input, int64_t position) const { return bounds_of(values[input].real(position)); }
+  // Whether it may hold a finite number within these bounds there. Ask only of an element that is not certain.
+  virtual bool may_hold(size_t /*input*/, int64_t /*position*/, Bounds /*bounds*/) const { return false; }
 
  private:
   std::map<size_t, std::vector<Integer>> integers_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/tensor/dtype.h"
+#include "engine/tensor/float_range.h"
 
 // The arithmetic that kernels are written in, for double. Integer and the oracle's Budget offer the same.
 namespace assay::reference {
@@ -15,6 +16,12 @@ namespace assay::reference {
 enum class Truth { no, yes, unknown };
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
+
+// Inclusive.
+struct Bounds {
+  double low = -infinity;
+  double high = infinity;
+};
 
 using std::abs;
 using std::acos;
@@ -28,9 +35,11 @@ using std::cos;
 using std::cosh;
 using std::erf;
 using std::exp;
+using std::expm1;
 using std::floor;
 using std::fmod;
 using std::log;
+using std::log1p;
 using std::pow;
 using std::sin;
 using std::sinh;
@@ -67,6 +76,12 @@ inline double rounded_from(double x, DType /*dtype*/) { return x; }
 inline double give_or_take(double x, double /*radius*/) { return x; }
 // The value without its error, for a shift that cancels whatever it is.
 inline double nominal(double x) { return x; }
+// A result with its value replaced by a more accurate one. Its budget stays that of the form in which it was computed.
+inline double refined(double /*result*/, double value) { return value; }
+template <class T>
+T refined(const T& result, double /*value*/) {
+  return result;
+}
 
 // ONNX's text gives some defaults as decimals that f32 cannot hold, and a backend may take either number.
 template <class T>
@@ -87,33 +102,115 @@ inline double undefined() {
   return std::numeric_limits<double>::quiet_NaN();
 }
 
+// The functions below matter only to a number type that describes what any right backend may hold, which overloads
+// them.
 template <class T>
-T select(Truth condition, const T& if_yes, const T& if_no) {
-  return condition == Truth::unknown ? undefined<T>() : condition == Truth::yes ? if_yes : if_no;
+bool may_be_nan(const T& x) {
+  return is_nan(x);
+}
+// Infinite if x may be a NaN.
+template <class T>
+Bounds bounds_of(const T& x) {
+  return is_nan(x) ? Bounds{} : Bounds{value_of(x), value_of(x)};
+}
+// The reference gives `a`, but a backend may as well give `b`.
+template <class T>
+T either(const T& a, const T& /*b*/) {
+  return a;
+}
+// A quotient that is a layer's result. Some devices do not give it exactly even where they could, as for 1 / 2.
+template <class T>
+T divided(const T& a, const T& b) {
+  return a / b;
 }
 
-// The second operands of many dot products, gathered in the order in which those read them.
+// For an x that no rounding can make negative.
+template <class T>
+T not_negative(const T& x) {
+  return x;
+}
+// For an x that is no NaN and lies within the bounds, however it is computed.
+template <class T>
+T known_within(const T& x, Bounds /*bounds*/) {
+  return x;
+}
+
+template <class T>
+T select(Truth condition, const T& if_yes, const T& if_no) {
+  return condition == Truth::unknown ? either(if_no, if_yes) : condition == Truth::yes ? if_yes : if_no;
+}
+
+// Whether a backend may use another formula than the kernel's. The oracle allows that at the grade `approximate`.
+template <class T>
+bool may_use_other_formulas() {
+  return false;
+}
+
+// The result of whichever of two formulas is the less accurate.
+template <class T>
+T less_accurate(const T& /*usual*/, const T& other) {
+  return other;
+}
+
+// `usual`, for which `other()` is another stable formula.
+template <class T, class Formula>
+T or_formula(const T& usual, Formula other) {
+  return may_use_other_formulas<T>() ? less_accurate(usual, T(other())) : usual;
+}
+
+// A convolution's result as a transform (Winograd, FFT) gives it, whose error is in proportion to `size`.
+template <class T>
+T transformed(const T& x, double /*size*/) {
+  return x;
+}
+
+// How a tensor of numbers is held. The oracle packs its numbers, so a kernel reads an element by value, and only
+// assigns to a result.
+template <class T>
+struct Storage {
+  using Elements = std::span<const T>;
+  using Results = std::vector<T>;
+};
+
+template <class T>
+using Elements = typename Storage<T>::Elements;
+template <class T>
+using Results = typename Storage<T>::Results;
+
+template <class T>
+Results<T> copy_of(Elements<T> elements) {
+  Results<T> copy(elements.size());
+  for (size_t i = 0; i < elements.size(); ++i) copy[i] = elements[i];
+  return copy;
+}
+
+// Appends `count` elements that lie `step` apart, for a kernel that is going to read them many times.
+template <class T>
+void append_from(std::vector<T>& to, Elements<T> from, int64_t first, int64_t count, int64_t step = 1) {
+  for (int64_t i = 0; i < count; ++i) to.push_back(from[first + i * step]);
+}
+
+template <class T>
+std::vector<T> gathered(Elements<T> from, int64_t first, int64_t count, int64_t step = 1) {
+  std::vector<T> elements;
+  elements.reserve(count);
+  append_from(elements, from, first, count, step);
+  return elements;
+}
+
+// The second operands of many dot products: each column of each matrix in turn. No dot product spans two columns.
 template <class T>
 struct Factors {
   std::vector<T> items;
 
-  // The factor must outlive this.
-  void append(const T& factor) { items.push_back(factor); }
-};
+  Factors(Elements<T> matrices, int64_t rows, int64_t columns = 1) {
+    items.reserve(matrices.size());
+    for (int64_t first = 0; first < std::ssize(matrices); first += rows * columns) {
+      for (int64_t n = 0; n < columns; ++n) append_from(items, matrices, first + n, rows, columns);
+    }
+  }
 
-template <class T>
-Factors<T> factors_of(std::span<const T> numbers) {
-  Factors<T> factors;
-  for (const T& number : numbers) factors.append(number);
-  return factors;
-}
-
-// `count` numbers that lie `step` apart.
-template <class T>
-struct Strided {
-  const T* first;
-  int64_t count;
-  int64_t step = 1;
+  bool empty() const { return items.empty(); }
 };
 
 // A sum whose terms a backend may add in any order.
@@ -135,8 +232,8 @@ class Sum {
 };
 
 template <class T>
-void add_products(Sum<T>& sum, Strided<T> a, const Factors<T>& b, int64_t b_first) {
-  for (int64_t k = 0; k < a.count; ++k) sum.add(a.first[k * a.step], b.items[b_first + k]);
+void add_products(Sum<T>& sum, std::span<const T> a, const Factors<T>& b, int64_t b_first) {
+  for (size_t k = 0; k < a.size(); ++k) sum.add(a[k], b.items[b_first + k]);
 }
 
 }  // namespace assay::reference

@@ -1,6 +1,7 @@
 #include "backends/reference/reference.h"
 
 #include "backends/reference/exact.h"
+#include "backends/reference/expansion.h"
 #include "backends/reference/kernels/arithmetic.h"
 #include "engine/base/version.h"
 
@@ -58,9 +59,11 @@ class ReferenceBackend final : public Backend {
   Description describe() const override { return {{"version", std::string(assay_version())}}; }
 
   Plan plan(const Node& node) const override {
-    if (!is_exact(node) && !double_kernels().has(node.op)) return refuse(Why::op, "no kernel for {}", node.op.name());
+    const bool has_kernel = is_exact(node) || double_kernels().has(node.op);
+    if (!has_kernel && !node.op.has_expansion()) return refuse(Why::op, "no kernel for {}", node.op.name());
     // The kernel keeps the node, and the node its constants.
-    Recipe recipe{"loops", [node] { return [node](const Buffers& buffers) { run(node, buffers); }; }};
+    Recipe recipe{has_kernel ? "loops" : "expansion",
+                  [node] { return [node](const Buffers& buffers) { run(node, buffers); }; }};
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       if (node.inputs.is_constant(i)) recipe.copied_inputs.push_back(i);
     }
@@ -78,6 +81,8 @@ std::vector<Tensor> compute(const Node& node, std::vector<Tensor> values) {
   if (node.is_empty()) return std::move(call.outputs);
   if (is_exact(node)) {
     run_exact(call);
+  } else if (!double_kernels().has(node.op)) {
+    return compute_expansion(node, call.values, compute);
   } else {
     Doubles doubles(call);
     double_kernels()(node.op, call, doubles);

@@ -66,12 +66,15 @@ Entry onednn_entry() {
 
 #ifdef ASSAY_HAS_OPENCL
 std::shared_ptr<Backend> make_opencl(const BackendSpec& spec, const SessionOptions& session) {
-  opencl::Options options{.device = option(spec, "device"), .guard = session.guard};
+  opencl::Options options{.device = option(spec, "device"), .guard = session.guard, .vary = session.guard};
   options.most_simulated_elements = number_option(spec, "elements").value_or(options.most_simulated_elements);
-  const std::string fallback = lower_case(option(spec, "fallback"));
-  if (!fallback.empty() && fallback != "on" && fallback != "off")
-    throw BadInput(text("fallback={}: expected on or off", fallback));
-  options.fall_back = fallback != "off";
+  const auto is_on = [&](const char* name, bool by_default) {
+    const std::string word = lower_case(option(spec, name));
+    if (!word.empty() && word != "on" && word != "off") throw BadInput(text("{}={}: expected on or off", name, word));
+    return word.empty() ? by_default : word == "on";
+  };
+  options.fall_back = is_on("fallback", true);
+  options.zero_outputs = is_on("zeroed", false);
   if (const std::string path = option(spec, "layers"); !path.empty()) {
     custom::LayerFile file = custom::load_layer_file(path);
     for (const std::string& warning : file.warnings) std::fprintf(stderr, "warning: %s\n", warning.c_str());
@@ -83,7 +86,7 @@ std::shared_ptr<Backend> make_opencl(const BackendSpec& spec, const SessionOptio
 
 Entry opencl_entry() {
   Entry entry{.name = "opencl",
-              .options = {"device", "elements", "layers", "fallback"},
+              .options = {"device", "elements", "layers", "fallback", "zeroed"},
               .packages = "ocl-icd-opencl-dev and opencl-clhpp-headers"};
 #ifdef ASSAY_HAS_OPENCL
   entry.make = make_opencl;

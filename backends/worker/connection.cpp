@@ -5,25 +5,19 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <thread>
 
-#include "backends/worker/remote_runtime.h"
+#include "backends/worker/stopwatch.h"
 
 namespace assay {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
 constexpr milliseconds poll_interval{20};
 constexpr milliseconds time_to_exit{2000};
 constexpr size_t pipe_capacity = size_t{64} << 10;
 constexpr size_t printed_bytes_kept = 3000;
-
-std::atomic<bool> are_abandoned;
-
-milliseconds since(Clock::time_point start) { return std::chrono::duration_cast<milliseconds>(Clock::now() - start); }
 
 bool is_readable(const Descriptor& stream) {
   pollfd wanted{stream.number(), POLLIN, 0};
@@ -56,30 +50,38 @@ bool is_control(unsigned char letter) { return letter < ' ' && letter != '\n' &&
 
 }  // namespace
 
-void abandon_workers() { are_abandoned = true; }
-
 protocol::Reply Connection::exchange(const protocol::Request& request, milliseconds deadline) {
   if (request.kind == protocol::Request::Kind::prepare) printed_.clear();
   const std::string frame = protocol::encode(request);
-  const Clock::time_point start = Clock::now();
+  Stopwatch stopwatch(process_);
   std::string_view unsent = frame;
   std::string received;
   send_some(process_.streams().input, unsent);
   try {
-    for (bool whole = false; !whole;) {
+    for (;;) {
+      const bool has_moved = transfer(unsent, received);
       // A child of the worker may hold its output open after it has died.
-      const bool dead = !transfer(unsent, received) && has_ended() && !is_readable(process_.streams().output);
-      if (are_abandoned) throw WorkerLost("interrupted");
-      if (dead || !process_.streams().output.is_open()) throw WorkerCrashed(with_printing(await_ending()));
-      whole = protocol::missing_bytes(received) == 0;
-      if (!whole && since(start) >= deadline) {
+      const bool dead = !has_moved && has_ended() && !is_readable(process_.streams().output);
+      if (stop_.stop_requested()) throw Interrupted();
+      if (dead || !process_.streams().output.is_open()) throw_ending();
+      if (protocol::missing_bytes(received) == 0) break;
+
+      if (has_moved) stopwatch.reset();
+      stopwatch.update();
+      if (stopwatch.counted() >= deadline) {
         throw WorkerTimedOut(with_printing(text("gave no answer in {} s", deadline.count() / 1000.0)));
+      }
+      if (stopwatch.stopped() >= deadline) {
+        throw WorkerDisturbed(WorkerDisturbed::How::stopped,
+                              with_printing(text("was stopped by a signal for {} s", deadline.count() / 1000.0)));
       }
     }
     if (!unsent.empty()) throw protocol::Malformed("a reply before it had read the request");
     return protocol::decode_reply(received);
+  } catch (const protocol::TooLarge& error) {
+    throw HarnessError(text("Assay cannot take the worker's reply: {}", error.what()), error.tensor_types());
   } catch (const protocol::Malformed& error) {
-    throw WorkerCrashed(with_printing(text("sent {}", error.what())));
+    throw crash({text("sent {}", error.what())});
   }
 }
 
@@ -108,13 +110,29 @@ void Connection::collect_printing() {
   if (printed_.size() > printed_bytes_kept) printed_.replace(0, printed_.size() - printed_bytes_kept, "...");
 }
 
-std::string Connection::await_ending() {
-  for (const Clock::time_point start = Clock::now(); since(start) < time_to_exit;) {
-    if (const std::optional<std::string> ending = process_.ending()) return *ending;
+ProcessGroup::Ending Connection::await_ending() {
+  for (Stopwatch stopwatch(process_); stopwatch.counted() + stopwatch.stopped() < time_to_exit; stopwatch.update()) {
+    if (const std::optional<ProcessGroup::Ending> ending = process_.ending()) return *ending;
     collect_printing();
     std::this_thread::sleep_for(milliseconds(1));
   }
-  return "closed its output";
+  return {"closed its output"};
+}
+
+void Connection::throw_ending() {
+  const ProcessGroup::Ending ending = await_ending();
+  if (ending.is_from_outside) throw WorkerDisturbed(WorkerDisturbed::How::killed, with_printing(ending.words));
+  throw crash(ending);
+}
+
+// The last line printed tells one abort or exit from another. Before a fault of the processor it is just whatever came
+// last. Python's own report of a signal, which follows that line, is the same for every abort.
+WorkerCrashed Connection::crash(const ProcessGroup::Ending& ending) {
+  std::string words = ending.is_deliberate ? printed() : "";
+  words = words.substr(0, words.find("Fatal Python error"));
+  words.erase(words.find_last_not_of('\n') + 1);
+  const std::string last_line = words.empty() ? "" : '\n' + words.substr(words.rfind('\n') + 1);
+  return {with_printing(ending.words), text("the worker {}{}", ending.words, last_line)};
 }
 
 std::string Connection::printed() {

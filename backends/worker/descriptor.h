@@ -1,7 +1,10 @@
 #pragma once
 
+#include <fcntl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <system_error>
 #include <utility>
@@ -37,5 +40,22 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+struct Channel {
+  Descriptor reader;
+  Descriptor writer;
+};
+
+inline Channel make_pipe() {
+  std::array<int, 2> ends{};
+  checked(pipe2(ends.data(), O_CLOEXEC), "pipe");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+inline Channel make_socket() {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
 
 }  // namespace assay

@@ -26,6 +26,9 @@ constexpr std::array worker_variables{
     Variable{"POCL_WORK_GROUP_SPECIALIZATION", "0"},
     // Workers share the cores, so an idle thread must not spin.
     Variable{"OMP_WAIT_POLICY", "passive"},
+    Variable{"OPENBLAS_THREAD_TIMEOUT", "4"},
+    // ONNX Runtime would report to its maker on the models that it is given.
+    Variable{"ORT_DISABLE_TELEMETRY", "1"},
 };
 
 std::filesystem::path program_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }

@@ -1,6 +1,5 @@
 #include "backends/worker/process_group.h"
 
-#include <fcntl.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -11,28 +10,13 @@
 #include <filesystem>
 #include <fstream>
 #include <span>
+#include <sstream>
 
+#include "backends/worker/fork_server.h"
 #include "engine/base/text.h"
 
 namespace assay {
 namespace {
-
-struct Channel {
-  Descriptor reader;
-  Descriptor writer;
-};
-
-Channel make_pipe() {
-  std::array<int, 2> ends{};
-  checked(pipe2(ends.data(), O_CLOEXEC), "pipe");
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
-Channel make_socket() {
-  std::array<int, 2> ends{};
-  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
 
 // The child has `streams` as its descriptors from zero up and no others, and its signals are at their defaults.
 // A `group` of zero makes it the leader of a new one.
@@ -69,19 +53,57 @@ std::string signal_text(int signal) {
   return name == nullptr ? text("signal {}", signal) : text("SIG{} ({})", name, sigdescr_np(signal));
 }
 
+bool comes_from_outside(int signal) {
+  return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT ||
+         signal == SIGXCPU;
+}
+
+// `status` is the exit status, or the signal negated.
+ProcessGroup::Ending ending_by(int status) {
+  if (status < 0) return {"was killed by " + signal_text(-status), comes_from_outside(-status), -status == SIGABRT};
+  const int signal = status - 128;
+  if (signal <= 0 || signal > SIGSYS) return {text("exited with status {}", status)};
+  return {text("exited with status {}, a shell's report of {}", status, signal_text(signal)),
+          comes_from_outside(signal), signal == SIGABRT};
+}
+
+struct TaskStatus {
+  char state = '?';
+  int64_t clock_ticks = 0;  // Of processor time, with that of the children it has waited for.
+};
+
+// The format is in proc(5). A task may end at any moment, which leaves the defaults.
+TaskStatus read_task_status(const std::filesystem::path& folder) {
+  constexpr int fields_before_times = 10;
+  constexpr int time_fields = 4;
+  std::string line;
+  std::getline(std::ifstream(folder / "stat"), line);
+  std::istringstream fields(line.substr(line.rfind(')') + 1));
+  TaskStatus status;
+  fields >> status.state;
+  int64_t number = 0;
+  for (int i = 0; i < fields_before_times + time_fields && fields >> number; ++i) {
+    if (i >= fields_before_times) status.clock_ticks += number;
+  }
+  return status;
+}
+
 }  // namespace
 
 // The watchdog is a process because nothing inside the command would do: it may be anyone's program, a thread cannot
 // run in a hung Python, and PR_SET_PDEATHSIG follows the thread that spawned it and spares grandchildren.
-ProcessGroup::ProcessGroup(const Command& command) {
+ProcessGroup::ProcessGroup(const Command& command, ForkServer* server) {
   Channel lifeline = make_pipe();
   Channel input = make_socket();
   Channel output = make_pipe();
   Channel errors = make_pipe();
   watchdog_ = spawn({{"/bin/sh", "-c", "read -r line; kill -s KILL 0"}, {}}, std::array{lifeline.reader.number()}, 0);
   try {
-    command_ =
-        spawn(command, std::array{input.reader.number(), output.writer.number(), errors.writer.number()}, watchdog_);
+    const std::array streams{input.reader.number(), output.writer.number(), errors.writer.number()};
+    std::optional<ForkServer::Forked> forked =
+        server != nullptr ? server->fork(command, streams, watchdog_) : std::nullopt;
+    command_ = forked ? forked->process : spawn(command, streams, watchdog_);
+    if (forked) fork_status_ = std::move(forked->status);
   } catch (...) {
     kill_and_reap();
     throw;
@@ -98,8 +120,13 @@ void ProcessGroup::kill_and_reap() const {
   for (const pid_t child : {command_, watchdog_}) {
     if (child == 0) continue;
     kill(child, SIGKILL);  // It may have left the group.
-    TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+    if (child == watchdog_ || !fork_status_.is_open()) TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
   }
+  if (!fork_status_.is_open()) return;
+  // The server reaps a forked command, and then closes its end.
+  shutdown(fork_status_.number(), SHUT_WR);
+  std::array<int, 2> unread{};
+  TEMP_FAILURE_RETRY(recv(fork_status_.number(), unread.data(), sizeof(unread), MSG_WAITALL));
 }
 
 ProcessGroup::Usage ProcessGroup::usage() const {
@@ -115,15 +142,38 @@ ProcessGroup::Usage ProcessGroup::usage() const {
   return usage;
 }
 
-std::optional<std::string> ProcessGroup::ending() const {
-  siginfo_t info{};
-  if (waitid(P_PID, command_, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return "ended";  // SIGCHLD is being ignored.
-  if (info.si_pid == 0) return std::nullopt;
-  if (info.si_code != CLD_EXITED) return "was killed by " + signal_text(info.si_status);
+ProcessGroup::Activity ProcessGroup::activity() const {
+  Activity activity;
+  int64_t clock_ticks = 0;
+  for (std::vector<pid_t> unread{command_}; !unread.empty();) {
+    const std::filesystem::path folder = text("/proc/{}", unread.back());
+    unread.pop_back();
+    const TaskStatus process = read_task_status(folder);
+    clock_ticks += process.clock_ticks;
+    if (process.state == 'T') activity.is_stopped = true;
+    std::error_code error;
+    for (std::filesystem::directory_iterator task(folder / "task", error); task != end(task); task.increment(error)) {
+      if (read_task_status(task->path()).state == 'R') activity.wants_a_core = true;
+      std::ifstream children(task->path() / "children");
+      for (pid_t child = 0; children >> child;) unread.push_back(child);
+    }
+  }
+  activity.processor_time = std::chrono::milliseconds(std::chrono::seconds(clock_ticks)) / sysconf(_SC_CLK_TCK);
+  return activity;
+}
 
-  const int signal = info.si_status - 128;
-  if (signal <= 0 || signal > SIGSYS) return text("exited with status {}", info.si_status);
-  return text("exited with status {}, a shell's report of {}", info.si_status, signal_text(signal));
+std::optional<ProcessGroup::Ending> ProcessGroup::ending() const {
+  if (fork_status_.is_open()) {
+    int status = 0;
+    const ssize_t size = recv(fork_status_.number(), &status, sizeof(status), MSG_PEEK | MSG_DONTWAIT);
+    if (size < 0) return std::nullopt;
+    return ending_by(size == sizeof(status) ? status : -SIGKILL);  // Without a status, the server was killed.
+  }
+  siginfo_t info{};
+  // This fails if SIGCHLD is being ignored.
+  if (waitid(P_PID, command_, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return Ending{"ended"};
+  if (info.si_pid == 0) return std::nullopt;
+  return ending_by(info.si_code == CLD_EXITED ? info.si_status : -info.si_status);
 }
 
 }  // namespace assay

@@ -1,172 +1,247 @@
 #include "backends/worker/remote_runtime.h"
 
-#include <cstdio>
+#include <algorithm>
+#include <functional>
 #include <utility>
 
-#include "backends/worker/connection.h"
-#include "backends/worker/spec_forms.h"
-#include "engine/base/limits.h"
+#include "backends/worker/control.h"
+#include "backends/worker/encoded_tensors.h"
+#include "backends/worker/worker.h"
+#include "engine/model/onnx.h"
 
 namespace assay {
 namespace {
 
-using protocol::Reply;
-using protocol::Request;
+// A backend that fails at random may fail the control by chance, but hardly in so many new workers in a row.
+constexpr int new_workers_tried = 3;
 
-// Importing a large framework from a cold disk, or logging in to a board, takes far longer than any case.
-constexpr std::chrono::seconds start_deadline{120};
+template <class... Types>
+bool is_one_of(const Error& error) {
+  return (... || (dynamic_cast<const Types*>(&error) != nullptr));
+}
 
-// A worker that leaks is replaced long before it can starve the machine, or fail a case for want of a descriptor.
-constexpr ProcessGroup::Usage most_growth{.resident_bytes = int64_t{512} << 20, .descriptors = 256};
-// For the leaks that cannot be seen from here: a device's memory, or anything on another machine.
-constexpr uint64_t most_models = 20'000;
+bool ends_the_worker(const Error& error) { return is_one_of<WorkerCrashed, WorkerTimedOut>(error); }
 
+bool may_be_a_lost_device(const Error& error) {
+  return ends_the_worker(error) || is_one_of<Unsupported, InvalidGraph, DeviceError>(error);
+}
+
+std::string_view first_line(std::string_view words) { return words.substr(0, words.find('\n')); }
+
+// A runtime whose errors are about the model that it was given: each is passed on only once the worker has shown, on
+// the control, that it still works.
 class RemoteRuntime final : public Runtime {
  public:
-  RemoteRuntime(const BackendSpec& spec, std::chrono::milliseconds deadline)
-      : spec_(spec), command_(worker_command(spec)), deadline_(deadline) {
-    try {
-      info_ = start();
-    } catch (const std::runtime_error& error) {
-      throw BadInput(text("backend '{}' cannot start: {}", spec_.label, error.what()));
-    }
+  // A model, and what is needed to prepare it again in a new worker.
+  struct Model {
+    Recording recording;  // With its last run that succeeded.
+    Worker::Prepared prepared;
+  };
+
+  RemoteRuntime(const BackendSpec& spec, const WorkerOptions& options)
+      : worker_(spec, options), control_(options.control), deadline_(options.deadline) {}
+
+  RuntimeInfo info() const override { return worker_.info(); }
+  std::unique_ptr<PreparedModel> prepare(std::string_view onnx_model, std::span<const Tensor> sample_inputs) override {
+    return prepare_without({}, onnx_model, sample_inputs);
   }
+  std::unique_ptr<PreparedModel> prepare_without(const std::vector<std::string>& switches, std::string_view onnx_model,
+                                                 std::span<const Tensor> sample_inputs) override;
 
-  ~RemoteRuntime() override {
-    if (connection_) connection_->hang_up();
-  }
-
-  RuntimeInfo info() const override { return info_; }
-  std::unique_ptr<PreparedModel> prepare(std::string_view onnx_model, std::span<const Tensor> sample_inputs) override;
-
-  std::string printed() { return connection_ ? connection_->printed() : ""; }
-
-  std::vector<Tensor> run(uint64_t model_id, std::span<const Tensor> inputs, std::byte poison) {
-    if (!holds(model_id)) throw WorkerCrashed("the worker that prepared this model has ended");
-    return ask({Request::Kind::run, model_id, {}, {inputs.begin(), inputs.end()}, poison}).outputs;
-  }
-
-  // It waits for the answer, so that a worker which dies here does not take the next case with it.
-  void release(uint64_t model_id) noexcept {
-    try {
-      if (!holds(model_id)) return;
-      --held_count_;
-      ask({Request::Kind::release, model_id});
-    } catch (const WorkerLost&) {  // NOLINT(bugprone-empty-catch): the next prepare will say so.
-    } catch (const std::exception& error) {
-      std::fprintf(stderr, "warning: backend '%s' failed to release a model: %s\n", spec_.label.c_str(), error.what());
-    }
-  }
-
- private:
-  bool holds(uint64_t model_id) const { return connection_ && model_id >= first_live_id_; }
-
-  RuntimeInfo start() {
-    connection_.reset();
-    auto connection = std::make_unique<Connection>(command_);
-    const Reply reply =
-        connection->exchange({.kind = Request::Kind::hello, .limits = changed_limits()}, start_deadline);
-    if (reply.error) std::rethrow_exception(reply.error);
-    if (!reply.info) throw WorkerCrashed("the worker did not say which protocol it speaks");
-    connection_ = std::move(connection);
-    first_live_id_ = next_id_;
-    held_count_ = 0;
-    usage_at_start_ = connection_->usage();
-    return *reply.info;
-  }
-
-  bool is_worn_out() {
-    if (held_count_ > 0) return false;
-    const ProcessGroup::Usage usage = connection_->usage();
-    const int64_t bytes = usage.resident_bytes - usage_at_start_.resident_bytes;
-    const int64_t descriptors = usage.descriptors - usage_at_start_.descriptors;
-    const bool has_grown = bytes > most_growth.resident_bytes || descriptors > most_growth.descriptors;
-    if (has_grown && !std::exchange(has_told_of_growth_, true)) {
-      std::fputs(text("warning: backend '{}' holds {} MiB and {} open files more than at its start, with no model "
-                      "prepared; it gets a new worker whenever that happens\n",
-                      spec_.label, bytes >> 20, descriptors)
-                     .c_str(),
-                 stderr);
-    }
-    return has_grown || next_id_ - first_live_id_ >= most_models;
-  }
-
-  void restart() {
-    try {
-      start();
-    } catch (const std::runtime_error& error) {
-      throw WorkerLost(text("backend '{}' cannot start again: {}", spec_.label, error.what()));
-    }
-  }
-
-  // A lost connection looks like a crash or a hang, until the command fails to start a worker too.
-  void discard_worker() {
-    connection_.reset();
-    if (is_hosted_by(spec_, SpecForm::Host::command)) restart();
-  }
-
-  Reply ask(const Request& request) {
-    Reply reply;
-    try {
-      reply = connection_->exchange(request, deadline_);
-    } catch (const WorkerCrashed&) {
-      discard_worker();
-      throw;
-    } catch (const WorkerLost&) {
-      connection_.reset();
-      throw;
-    } catch (const WorkerTimedOut&) {
-      discard_worker();
-      throw;
-    }
-    if (reply.error) std::rethrow_exception(reply.error);
+  protocol::Reply run(Model& model, const protocol::Request& request) {
+    protocol::Reply reply;
+    const auto ask = [&] {
+      if (!worker_.holds(model.prepared.id)) restore(model);
+      reply = worker_.run(model.prepared.id, request, deadline_);
+    };
+    // If the model before this one is what broke the worker, that is the backend's bug and must show again.
+    ask_with_control(ask, [&] {
+      if (previous_) previous_->replay(worker_);
+      ask();
+    });
+    const bool has_run_before = model.recording.run.has_value();
+    model.recording.run = request;
+    // A case runs again only if its first outputs were right, so this is no model on which the backend runs wild.
+    if (has_run_before) offer_as_control(model.recording, reply.outputs);
     return reply;
   }
 
-  BackendSpec spec_;
-  Command command_;
-  std::chrono::milliseconds deadline_;
-  RuntimeInfo info_;
-  std::unique_ptr<Connection> connection_;
-  uint64_t next_id_ = 0;
-  uint64_t first_live_id_ = 0;  // Earlier models went with earlier workers.
-  int64_t held_count_ = 0;
-  ProcessGroup::Usage usage_at_start_;
-  bool has_told_of_growth_ = false;
+  void release(Model& model) noexcept {
+    previous_.reset();
+    if (model.recording.run && worker_.holds(model.prepared.id)) previous_ = std::move(model.recording);
+    release_failure_ = worker_.release(model.prepared.id, deadline_);
+  }
+
+  void throw_if_release_failed() {
+    const std::exception_ptr failure = std::exchange(release_failure_, nullptr);
+    if (!failure) return;
+    if (const std::optional<Recording> control = control_->get()) require_working_backend(*control);
+    std::rethrow_exception(failure);
+  }
+
+  std::string printed() { return printed_before_control_ ? *printed_before_control_ : worker_.printed(); }
+
+ private:
+  void restore(Model& model) {
+    const Recording& recording = model.recording;
+    model.prepared = worker_.prepare(*recording.onnx_model, recording.sample_inputs, deadline_, recording.switches_off);
+    if (recording.run) worker_.run(model.prepared.id, *recording.run, deadline_);
+  }
+
+  // A run with nothing to compute may not reach the device at all.
+  void offer_as_control(const Recording& recording, const std::vector<Tensor>& outputs) {
+    const auto is_empty = [](const Tensor& tensor) { return tensor.size() == 0; };
+    if (outputs.empty() || std::ranges::any_of(outputs, is_empty)) return;
+    if (std::ranges::any_of(recording.run->inputs, is_empty)) return;
+    size_t output_bytes = 0;
+    for (const Tensor& output : outputs) output_bytes += output.bytes().size();
+    control_->offer(recording, output_bytes);
+  }
+
+  // Calls `ask`. If that fails and the worker then fails the control too, calls `ask_new_worker` on a new one.
+  void ask_with_control(const std::function<void()>& ask, const std::function<void()>& ask_new_worker) {
+    printed_before_control_.reset();
+    release_failure_ = nullptr;
+    try {
+      worker_.retry_if_disturbed(ask);
+      unchecked_refusals_ = 0;
+      return;
+    } catch (const Error& error) {
+      if (!may_be_a_lost_device(error)) throw;
+      const std::optional<Recording> control = control_->get();
+      if (!control) {
+        unchecked_refusals_ = ends_the_worker(error) ? 0 : unchecked_refusals_ + 1;
+        throw;
+      }
+      if (ends_the_worker(error)) {
+        require_working_backend(*control);
+        throw;
+      }
+      printed_before_control_ = worker_.printed();
+      const std::optional<std::string> failure = try_control(*control);
+      if (!failure) throw;
+      replace_broken_worker(*failure);
+    }
+
+    printed_before_control_.reset();
+    try {
+      worker_.retry_if_disturbed(ask_new_worker);
+    } catch (const Error& error) {
+      printed_before_control_ = worker_.printed();
+      if (may_be_a_lost_device(error)) require_working_backend(control_->get().value());
+      throw;
+    }
+  }
+
+  // What went wrong, or nothing if the worker passes.
+  std::optional<std::string> try_control(const Recording& control) {
+    try {
+      worker_.retry_if_disturbed([&] { control.replay(worker_); });
+    } catch (const WorkerLost&) {
+      throw;
+    } catch (const Error& error) {
+      return std::string(first_line(error.what()));
+    }
+    unchecked_refusals_ = 0;
+    return std::nullopt;
+  }
+
+  void replace_broken_worker(const std::string& failure) {
+    worker_.discard();
+    if (unchecked_refusals_ > 0) {
+      throw WorkerLost(
+          text("a worker of backend '{}' fails on a model that another accepts, so its {} earlier "
+               "refusals prove nothing: {}",
+               worker_.label(), unchecked_refusals_, failure));
+    }
+    if (std::exchange(has_told_of_broken_worker_, true)) return;
+    worker_.warn(text(
+        "backend '{}' began to fail on a model that it had accepted; it gets a new worker whenever that happens: {:?}",
+        worker_.label(), failure));
+  }
+
+  // Leaves a worker that has passed the control, or throws WorkerLost.
+  void require_working_backend(const Recording& control) {
+    for (int replaced = 0; const std::optional<std::string> failure = try_control(control); ++replaced) {
+      worker_.discard();
+      if (replaced < new_workers_tried) continue;
+      throw WorkerLost(
+          text("backend '{}' now fails on a model that it had accepted, in new workers too; its device "
+               "may be lost: {}",
+               worker_.label(), *failure));
+    }
+  }
+
+  Worker worker_;
+  std::shared_ptr<Control> control_;
+  Worker::Deadline deadline_;
+  std::optional<Recording> previous_;  // The model released last, if it ran.
+  std::optional<std::string> printed_before_control_;
+  std::exception_ptr release_failure_;
+  // Those from before the backend had accepted anything. The worker's first success vouches for them.
+  int64_t unchecked_refusals_ = 0;
+  bool has_told_of_broken_worker_ = false;
 };
 
 class RemoteModel final : public PreparedModel {
  public:
-  RemoteModel(RemoteRuntime& runtime, uint64_t id, std::vector<std::string> implementations)
-      : runtime_(runtime), id_(id), implementations_(std::move(implementations)) {}
+  RemoteModel(RemoteRuntime& runtime, RemoteRuntime::Model model) : runtime_(runtime), model_(std::move(model)) {}
   RemoteModel(const RemoteModel&) = delete;
   RemoteModel& operator=(const RemoteModel&) = delete;
-  ~RemoteModel() override { runtime_.release(id_); }
+  ~RemoteModel() override { runtime_.release(model_); }
 
   std::vector<Tensor> run(std::span<const Tensor> inputs, std::byte poison) override {
-    return runtime_.run(id_, inputs, poison);
+    const protocol::Request request{
+        .kind = protocol::Request::Kind::run, .inputs = {inputs.begin(), inputs.end()}, .poison = poison};
+    return runtime_.run(model_, request).outputs;
   }
-  std::vector<std::string> implementations() const override { return implementations_; }
+
+  std::vector<std::string> run_encoded(std::span<const std::string> inputs) override {
+    if (!runtime_.info().takes_encoded_values) return PreparedModel::run_encoded(inputs);
+    const protocol::Request request{.kind = protocol::Request::Kind::run,
+                                    .encoded = std::vector<std::string>(inputs.begin(), inputs.end())};
+    return runtime_.run(model_, request).encoded;
+  }
+
+  std::vector<std::string> implementations() const override { return model_.prepared.implementations; }
 
  private:
   RemoteRuntime& runtime_;
-  uint64_t id_;
-  std::vector<std::string> implementations_;
+  RemoteRuntime::Model model_;
 };
 
-std::unique_ptr<PreparedModel> RemoteRuntime::prepare(std::string_view onnx_model,
-                                                      std::span<const Tensor> sample_inputs) {
-  if (!connection_ || connection_->has_ended() || is_worn_out()) restart();
-  const uint64_t id = next_id_++;
-  Reply reply = ask({Request::Kind::prepare, id, onnx_model, {sample_inputs.begin(), sample_inputs.end()}});
-  ++held_count_;
-  return std::make_unique<RemoteModel>(*this, id, std::move(reply.implementations));
+std::unique_ptr<PreparedModel> RemoteRuntime::prepare_without(const std::vector<std::string>& switches,
+                                                              std::string_view onnx_model,
+                                                              std::span<const Tensor> sample_inputs) {
+  const auto is_low_bit_tensor = [](const Tensor& input) { return is_low_bit(input.dtype()); };
+  const bool must_encode = !worker_.info().takes_low_bit_tensors &&
+                           (std::ranges::any_of(sample_inputs, is_low_bit_tensor) || has_low_bit_ports(onnx_model));
+  if (must_encode && !worker_.info().takes_encoded_values) {
+    throw Unsupported(Why::dtype, "its worker takes no tensors of low-bit types");
+  }
+  if (must_encode) sample_inputs = {};
+  Model model{.recording = {.onnx_model = std::make_shared<const std::string>(onnx_model),
+                            .sample_inputs = {sample_inputs.begin(), sample_inputs.end()},
+                            .deadline = deadline_,
+                            .switches_off = switches}};
+  const auto ask = [&] {
+    const Control::Preparing preparing(*control_);
+    model.prepared = worker_.prepare(onnx_model, model.recording.sample_inputs, deadline_, switches);
+    control_->offer(model.recording);
+  };
+  ask_with_control(ask, ask);
+  std::unique_ptr<PreparedModel> prepared = std::make_unique<RemoteModel>(*this, std::move(model));
+  return must_encode ? with_encoded_tensors(std::move(prepared)) : std::move(prepared);
 }
 
 }  // namespace
 
-std::unique_ptr<Runtime> start_worker(const BackendSpec& spec, std::chrono::milliseconds deadline) {
-  return std::make_unique<RemoteRuntime>(spec, deadline);
+std::unique_ptr<Runtime> start_worker(const BackendSpec& spec, const WorkerOptions& options) {
+  return std::make_unique<RemoteRuntime>(spec, options);
+}
+
+void throw_if_release_failed(Runtime& runtime) {
+  if (auto* remote = dynamic_cast<RemoteRuntime*>(&runtime)) remote->throw_if_release_failed();
 }
 
 std::string printed_by(Runtime& runtime) {

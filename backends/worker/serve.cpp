@@ -73,10 +73,19 @@ class Server {
         reply.info = runtime_().info();
         break;
       case Request::Kind::prepare:
-        models_[request.model_id] = runtime_().prepare(request.onnx_model, request.inputs);
+        models_[request.model_id] =
+            request.switches_off.empty()
+                ? runtime_().prepare(request.onnx_model, request.inputs)
+                : runtime_().prepare_without(request.switches_off, request.onnx_model, request.inputs);
         reply.implementations = model(request.model_id).implementations();
         break;
-      case Request::Kind::run: reply.outputs = model(request.model_id).run(request.inputs, request.poison); break;
+      case Request::Kind::run:
+        if (request.encoded) {
+          reply.encoded = model(request.model_id).run_encoded(*request.encoded);
+        } else {
+          reply.outputs = model(request.model_id).run(request.inputs, request.poison);
+        }
+        break;
       case Request::Kind::release: models_.erase(request.model_id); break;
     }
     return reply;

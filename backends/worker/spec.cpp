@@ -101,6 +101,7 @@ BackendSpec BackendSpec::parse(std::string_view text) {
     validate(spec, *form);
   } else {
     validate_builtin_spec(spec);
+    spec.kind = spec.name == "reference" ? Kind::reference : Kind::builtin;
   }
   return spec;
 }

@@ -16,9 +16,18 @@ std::string SpecForm::usage() const {
 
 const std::vector<SpecForm>& list_spec_forms() {
   static const std::vector<SpecForm> forms{
-      {"onnxruntime", "", {"provider", "optimiser", "accuracy"}, "ONNX Runtime, through its Python package"},
-      {"openvino", "", {"device", "accuracy"}, "OpenVINO, through its Python package"},
-      {"opencv", "", {"fusion", "winograd", "engine"}, "OpenCV's dnn module, through its Python package"},
+      {"onnxruntime",
+       "",
+       {"provider", "optimiser", "accuracy", "threads", "arena"},
+       "ONNX Runtime, through its Python package"},
+      {"openvino", "", {"device", "accuracy", "threads"}, "OpenVINO, through its Python package"},
+      {"opencv", "", {"fusion", "winograd", "engine", "threads"}, "OpenCV's dnn module, through its Python package"},
+      {"torch", "", {"device", "accuracy", "threads"}, "PyTorch's own kernel for each layer"},
+      {"onnx", "", {}, "the evaluator in NumPy that comes with the onnx package"},
+      {"tract", "", {}, "tract, through its Python package"},
+      {"iree", "", {}, "IREE on the CPU, through its Python packages"},
+      {"mnn", "", {}, "MNN on the CPU, through its Python package"},
+      {"tinygrad", "", {"device"}, "tinygrad, through its ONNX runner"},
       {"plugin", "LIB.so", {}, "a shared library that follows assay_plugin.h", SpecForm::Host::plugin},
       {"python", "MODULE_OR_FILE", {"device"}, "anything with ONNX's standard backend interface"},
       {"exec", "COMMAND", {}, "a worker that a shell command starts, here or elsewhere", SpecForm::Host::command},

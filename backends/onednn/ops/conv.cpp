@@ -59,9 +59,10 @@ void plan_conv_transpose(const ops::ConvTranspose& op, const Node& node, Program
     View covered =
         spread_windows(program, op, axes, x, program.real_input(op.weights).as_channels_first(op.data_layout));
     for (size_t i = 0; i < axes.size(); ++i) {
-      const int64_t count = std::max<int64_t>(0, axes[i].input + std::min<int64_t>(axes[i].after, 0));
-      covered = covered.range(i + 2, axes[i].before, count);
-      kept = kept.range(i + 2, 0, count);
+      const int64_t zeros_before = std::max<int64_t>(-axes[i].before, 0);
+      const int64_t count = std::max<int64_t>(0, axes[i].input - zeros_before + std::min<int64_t>(axes[i].after, 0));
+      covered = covered.range(i + 2, axes[i].before + zeros_before, count);
+      kept = kept.range(i + 2, zeros_before, count);
     }
     copy(program, covered, kept);
   }

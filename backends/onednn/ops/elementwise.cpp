@@ -5,6 +5,7 @@
 #include "backends/onednn/ops/planners.h"
 #include "backends/onednn/primitives/copy.h"
 #include "backends/onednn/primitives/pointwise.h"
+#include "engine/tensor/float_range.h"
 
 namespace assay::onednn {
 namespace {
@@ -93,18 +94,17 @@ float constant_bound(const Operands& inputs, size_t port, float if_absent) {
 
 void plan_clip(const ops::Clip&, const Node& node, Program& program) {
   using ops::Clip;
-  constexpr float infinity = std::numeric_limits<float>::infinity();
+  const auto highest = static_cast<float>(std::min<double>(highest_float(node.inputs.dtype(Clip::x)), FLT_MAX));
   View x = program.comparable_input(Clip::x);
   const View y = program.real_output();
-  if (!node.inputs.has(Clip::low) && !node.inputs.has(Clip::high)) return copy(program, x, y);
-
-  const float low = constant_bound(node.inputs, Clip::low, -infinity);
-  const float high = constant_bound(node.inputs, Clip::high, infinity);
+  const float low = constant_bound(node.inputs, Clip::low, -highest);
+  const float high = constant_bound(node.inputs, Clip::high, highest);
   if (low <= high) return eltwise(program, Eltwise::clip(low, high), x, y);
 
   const auto bound_by = [&](size_t port, Algorithm algorithm) {
-    if (!node.inputs.has(port)) return;
-    binary(program, algorithm, x, program.comparable_input(port).reshaped({}), y);
+    const View bound = node.inputs.has(port) ? program.comparable_input(port).reshaped({})
+                                             : program.scalar(port == Clip::low ? low : high);
+    binary(program, algorithm, x, bound, y);
     x = y;
   };
   bound_by(Clip::low, Algorithm::binary_max);

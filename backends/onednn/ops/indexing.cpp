@@ -44,6 +44,9 @@ void plan_gather(const ops::Gather& op, const Node& node, Program& program) {
 }
 
 void plan_scatter(const ops::Scatter& op, const Node& node, Program& program) {
+  const ops::Indexing indexing = op.indexing(node.inputs);
+  if (op.reduction == ops::Scatter::Reduction::mean) throw Unsupported(Why::attribute, "oneDNN's binary has no mean");
+  if (indexing.tuple_extents.empty()) throw Unsupported(Why::shape, "tuples of 0 indices cannot drive a loop");
   // In the order of Reduction, after `none`.
   constexpr std::array algorithms{Algorithm::binary_add, Algorithm::binary_mul, Algorithm::binary_max,
                                   Algorithm::binary_min};
@@ -58,12 +61,11 @@ void plan_scatter(const ops::Scatter& op, const Node& node, Program& program) {
   const View updates = operand(op.updates);
   const View y = reduces ? program.real_output() : program.output();
   copy(program, data, y);
-  for_each_tuple(
-      program, op.matching_gather().indexing(node.inputs), y, updates, [&](const View& to, const View& from) {
-        if (!reduces) return copy(program, from, to);
-        const View held = to.reshaped({to.size()});
-        binary(program, algorithms.at(static_cast<size_t>(op.reduction) - 1), held, from.reshaped(held.shape), held);
-      });
+  for_each_tuple(program, indexing, y, updates, [&](const View& to, const View& from) {
+    if (!reduces) return copy(program, from, to);
+    const View held = to.reshaped({to.size()});
+    binary(program, algorithms.at(static_cast<size_t>(op.reduction) - 1), held, from.reshaped(held.shape), held);
+  });
 }
 
 void plan_one_hot(const ops::OneHot& op, const Node& node, Program& program) {

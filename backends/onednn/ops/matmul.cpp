@@ -14,28 +14,38 @@ View scaled(Program& program, const View& view, float factor) {
   return result;
 }
 
+// All the rows of Gemm's A as one matrix.
+View gemm_rows(Program& program, const ops::Gemm::Sizes& size) {
+  const View stored = program.real_input(ops::Gemm::a);
+  const int64_t matrices = element_count(size.batch);
+  if (!size.is_a_transposed || stored.empty()) return stored.reshaped({matrices * size.m, size.k});
+  if (matrices == 1) return stored.reshaped({size.k, size.m}).transposed({1, 0});
+  const View rows = program.temporary({matrices, size.m, size.k});
+  copy(program, stored.reshaped({matrices, size.k, size.m}).transposed({0, 2, 1}), rows);
+  return rows.reshaped({matrices * size.m, size.k});
+}
+
 void plan_gemm(const ops::Gemm& op, const Node& node, Program& program) {
   using ops::Gemm;
-  const auto matrix = [&](size_t port, bool is_transposed) {
-    const View stored = program.real_input(port);
-    return is_transposed ? stored.transposed({1, 0}) : stored;
-  };
-  Product product{.a = matrix(Gemm::a, op.transpose_a),
-                  .b = matrix(Gemm::b, op.transpose_b),
+  const Gemm::Sizes size = op.sizes(node.inputs);
+  const View a = gemm_rows(program, size);
+  const View b = program.real_input(Gemm::b);
+  Product product{.a = a,
+                  .b = op.transpose_b ? b.transposed({1, 0}) : b,
                   .packs_b = node.inputs.is_constant(Gemm::b),
                   .epilogue = {.factor = op.alpha, .activation = op.activation}};
   const View y = program.real_output();
 
   if (node.inputs.has(Gemm::c) && op.beta != 0) {
     const View addend = scaled(program, program.real_input(Gemm::c), op.beta);
-    if (op.alpha == 1 && with_leading_ones(addend.shape, 2) == Shape{1, y.shape[1]}) {
+    if (op.alpha == 1 && with_leading_ones(addend.shape, y.rank()) == with_leading_ones({size.n}, y.rank())) {
       product.bias = addend.flat();
     } else {
       copy(program, addend, y);
       product.epilogue.accumulates = true;
     }
   }
-  multiply(program, product, y);
+  multiply(program, product, y.reshaped({a.shape[0], size.n}));
 }
 
 void plan_matmul(const ops::MatMul&, const Node& node, Program& program) {

@@ -14,12 +14,12 @@ void add_indexing(Planners& planners);
 void add_lstm(Planners& planners);
 void add_matmul(Planners& planners);
 void add_movement(Planners& planners);
-void add_normalization(Planners& planners);
+void add_batch_normalization(Planners& planners);
 void add_padding(Planners& planners);
 void add_pool(Planners& planners);
 void add_quantization(Planners& planners);
 void add_resize(Planners& planners);
-void add_standardization(Planners& planners);
+void add_normalization(Planners& planners);
 void add_reduce(Planners& planners);
 void add_unary(Planners& planners);
 

@@ -83,6 +83,9 @@ void plan_dynamic_quantize(const ops::DynamicQuantizeLinear& op, const Node&, Pr
   const View least = bound(Algorithm::reduction_min, Algorithm::binary_min);
   binary(program, Algorithm::binary_sub, bound(Algorithm::reduction_max, Algorithm::binary_max), least, scale);
   binary(program, Algorithm::binary_div, scale, program.scalar(255), scale);
+  // An input of zeros has the scale 1.
+  binary(program, Algorithm::binary_add, scale, combined(program, Algorithm::binary_eq, scale, program.scalar(0)),
+         scale);
   binary(program, Algorithm::binary_div, least, scale, zero_point);
   eltwise(program, Eltwise::linear(-1), zero_point, zero_point);
   round_steps(program, zero_point, std::nullopt, zero_point);

@@ -42,11 +42,49 @@ void reduce_to_extreme(Program& program, bool is_maximum, const View& rows, cons
   });
 }
 
-void log_sum_exp(Program& program, const View& rows, const View& column) {
+// Each row's maximum, kept finite.
+View shift_of(Program& program, const View& rows) {
   constexpr float highest = std::numeric_limits<float>::max();
-  const View shift = program.temporary(column.shape);
+  const View shift = program.temporary({rows.shape[0], 1});
   reduce_rows(program, Algorithm::reduction_max, rows, shift);
   eltwise(program, Eltwise::clip(-highest, highest), shift, shift);
+  return shift;
+}
+
+View row_sums(Program& program, const View& rows) {
+  const View sums = program.temporary({rows.shape[0], 1});
+  reduce_rows(program, Algorithm::reduction_sum, rows, sums);
+  return sums;
+}
+
+// log(1 + x). Below 0.01 it is x (1 - x (1/2 - x/3)), which keeps the digits that the sum with 1 would lose.
+View logarithm_of_one_plus(Program& program, const View& x) {
+  const View direct = program.temporary(x.shape);
+  logarithm(program, mapped(program, Eltwise::linear(1, 1), x), direct);
+  const View series = combined(program, Algorithm::binary_mul, mapped(program, Eltwise::linear(1.0F / 3, -0.5F), x), x);
+  eltwise(program, Eltwise::linear(1, 1), series, series);
+  binary(program, Algorithm::binary_mul, series, x, series);
+  const View size = mapped(program, {Algorithm::eltwise_abs}, x);
+  const View result = program.temporary(x.shape);
+  select(program, combined(program, Algorithm::binary_lt, size, program.scalar(0.01)), series, direct, result);
+  return result;
+}
+
+// oneDNN's softmax_log has the error of eltwise_log. Here the maxima, which each add 1 to the sum, are counted apart,
+// so that a log-probability such as -1e-8 is not swallowed.
+void log_softmax(Program& program, const View& rows, const View& to) {
+  const View shifted = combined(program, Algorithm::binary_sub, rows, shift_of(program, rows));
+  const View is_peak = combined(program, Algorithm::binary_eq, shifted, program.scalar(0));
+  const View others = program.temporary(rows.shape);
+  exponential(program, shifted, others);
+  binary(program, Algorithm::binary_mul, others, mapped(program, Eltwise::linear(-1, 1), is_peak), others);
+  const View further_peaks = mapped(program, Eltwise::linear(1, -1), row_sums(program, is_peak));
+  const View rest = combined(program, Algorithm::binary_add, row_sums(program, others), further_peaks);
+  binary(program, Algorithm::binary_sub, shifted, logarithm_of_one_plus(program, rest), to);
+}
+
+void log_sum_exp(Program& program, const View& rows, const View& column) {
+  const View shift = shift_of(program, rows);
   const View terms = combined(program, Algorithm::binary_sub, rows, shift);
   exponential(program, terms, terms);
   reduce_rows(program, Algorithm::reduction_sum, terms, column);
@@ -102,10 +140,7 @@ void plan_softmax(const ops::Softmax& op, const Node&, Program& program) {
   const Shape rows{around[0] * around[2], around[1]};
   const View logits = dense(program, axis_last(x)).reshaped(rows);
   if (op.function == Kind::log_softmax) {
-    // softmax_log has the error of eltwise_log.
-    const View totals = program.temporary({rows[0], 1});
-    log_sum_exp(program, logits, totals);
-    binary(program, Algorithm::binary_sub, logits, totals, result.reshaped(rows));
+    log_softmax(program, logits, result.reshaped(rows));
   } else {
     const Memory source = plain(logits);
     program.add({describe<SoftmaxPrimitive>({}, inference, Algorithm::softmax_accurate, source.desc, source.desc, 1),

@@ -19,7 +19,6 @@ std::vector<Eltwise> chain_of(const ops::Unary& op) {
   switch (op.function) {
     case UnaryFunction::abs: return {{Algorithm::eltwise_abs}};
     case UnaryFunction::neg: return {Eltwise::linear(-1)};
-    case UnaryFunction::round: return {{Algorithm::eltwise_round}};
     case UnaryFunction::logical_not: return {Eltwise::linear(-1, 1)};
     case UnaryFunction::sqrt: return {{Algorithm::eltwise_sqrt}};
     case UnaryFunction::selu: return {{Algorithm::eltwise_elu, op.alpha}, Eltwise::linear(op.beta)};
@@ -37,6 +36,21 @@ void round_towards(Program& program, bool is_down, const View& x, const View& y)
   const View overshot = is_down ? combined(program, Algorithm::binary_lt, x, nearest)
                                 : combined(program, Algorithm::binary_lt, nearest, x);
   binary(program, is_down ? Algorithm::binary_sub : Algorithm::binary_add, nearest, overshot, y);
+}
+
+// Floor, Ceil and Round.
+void make_whole(Program& program, UnaryFunction function, const View& x) {
+  const View whole = program.temporary(x.shape);
+  if (function == UnaryFunction::round) {
+    eltwise(program, {Algorithm::eltwise_round}, x, whole);
+  } else {
+    round_towards(program, function == UnaryFunction::floor, x, whole);
+  }
+  // A zero is returned as it is, but additions and conversions lose its sign. So it is copied from the input.
+  const View y = program.output();
+  const View converted = y.dtype == DType::f32 ? whole : program.temporary(y.shape, y.dtype);
+  if (y.dtype != DType::f32 && !y.empty()) program.reorder(plain(whole.flat()), plain(converted.flat()));
+  select(program, combined(program, Algorithm::binary_eq, x, program.scalar(0)), program.input(0), converted, y);
 }
 
 void sign(Program& program, const View& x, const View& y) {
@@ -61,13 +75,18 @@ void celu(Program& program, float alpha, const View& x, const View& y) {
   binary(program, Algorithm::binary_add, mapped(program, {Algorithm::eltwise_relu}, x), bent, y);
 }
 
+// e^(rate * x) / 2, from two factors, since it is still finite a little past where the exponential overflows.
+View half_exponential(Program& program, float rate, const View& x) {
+  const View root = mapped(program, Eltwise::linear(rate / 2), x);
+  exponential(program, root, root);
+  return combined(program, Algorithm::binary_mul, mapped(program, Eltwise::linear(0.5F), root), root);
+}
+
 // (e^x + sign * e^-x) / 2
 void hyperbolic(Program& program, float sign, const View& x, const View& y) {
-  const View falling = mapped(program, Eltwise::linear(-1), x);
-  exponential(program, falling, falling);
-  exponential(program, x, y);
-  binary(program, sign < 0 ? Algorithm::binary_sub : Algorithm::binary_add, y, falling, y);
-  eltwise(program, Eltwise::linear(0.5F), y, y);
+  const View rising = half_exponential(program, 1, x);
+  const View falling = half_exponential(program, -1, x);
+  binary(program, sign < 0 ? Algorithm::binary_sub : Algorithm::binary_add, rising, falling, y);
 }
 
 // erf(x) = 2 gelu(z) / z - 1 at z = x sqrt(2). A steep tanh gives the sign, and keeps a NaN.
@@ -87,11 +106,11 @@ void plan_unary(const ops::Unary& op, const Node& node, Program& program) {
   const View x = is_exact                                   ? program.comparable_input(0)
                  : op.function == UnaryFunction::reciprocal ? signed_input(program, 0)
                                                             : program.real_input(0);
+  if (op.function == UnaryFunction::floor || op.function == UnaryFunction::ceil || op.function == UnaryFunction::round)
+    return make_whole(program, op.function, x);
   const View y = program.real_output();
   if (const std::optional<ops::Activation> activation = op.as_activation()) return activate(program, *activation, x, y);
   switch (op.function) {
-    case UnaryFunction::floor: return round_towards(program, true, x, y);
-    case UnaryFunction::ceil: return round_towards(program, false, x, y);
     case UnaryFunction::sign: return sign(program, x, y);
     case UnaryFunction::shrink: return shrink(program, op, x, y);
     case UnaryFunction::log: return logarithm(program, x, y);

@@ -28,7 +28,7 @@ class Gate {
     if (reset) binary(program_, Algorithm::binary_mul, value, *reset, value);
     binary(program_, Algorithm::binary_add, value, from_x_.at(0, gru_step), value);
     if (clip_) eltwise(program_, Eltwise::clip(-*clip_, *clip_), value, value);
-    activate(program_, function, value, value);
+    activate_gate(program_, function, value, value);
     return value;
   }
 

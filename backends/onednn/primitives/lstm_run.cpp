@@ -189,7 +189,7 @@ void lstm_gates(Program& program, const LstmGates& gates, const View& inputs, co
       binary(program, Algorithm::binary_add, value, seen, value);
     }
     if (step.clip) eltwise(program, Eltwise::clip(-*step.clip, *step.clip), value, value);
-    activate(program, activation, value, value);
+    activate_gate(program, activation, value, value);
     return value;
   };
 
@@ -203,7 +203,7 @@ void lstm_gates(Program& program, const LstmGates& gates, const View& inputs, co
   binary(program, Algorithm::binary_add, next_c, candidate, next_c);
 
   const View output = gate(gates.blocks.output, step.gate, output_peephole, next_c);
-  activate(program, step.output, next_c, next_h);
+  activate_gate(program, step.output, next_c, next_h);
   binary(program, Algorithm::binary_mul, next_h, output, next_h);
 }
 

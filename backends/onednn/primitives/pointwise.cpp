@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numbers>
 
 #include "backends/onednn/primitives/copy.h"
 
@@ -111,9 +112,14 @@ void exponential(Program& program, const View& from, const View& to) {
   binary(program, Algorithm::binary_mul, to, is_number, to);
 }
 
-// One step of Newton's method, left out where it is not small: at the ends of the range, and beyond them.
+// oneDNN's log gives about -88 for every subnormal number, so those are scaled by 2^24 first. One step of Newton's
+// method follows, left out where it is not small: at the ends of the range, and beyond them.
 void logarithm(Program& program, const View& from, const View& to) {
-  const View rough = mapped(program, {Algorithm::eltwise_log}, from);
+  const View is_tiny = combined(program, Algorithm::binary_lt, from, program.scalar(std::numeric_limits<float>::min()));
+  const View scaled =
+      combined(program, Algorithm::binary_mul, from, mapped(program, Eltwise::linear(0x1p24F - 1, 1), is_tiny));
+  const View rough = combined(program, Algorithm::binary_sub, mapped(program, {Algorithm::eltwise_log}, scaled),
+                              mapped(program, Eltwise::linear(24 * std::numbers::ln2_v<float>), is_tiny));
   const View step = program.temporary(to.shape);
   apply_in_turn(program, {Eltwise::linear(-1), {Algorithm::eltwise_exp}}, rough, step);
   binary(program, Algorithm::binary_mul, step, from, step);
@@ -182,6 +188,12 @@ void activate(Program& program, const ops::Activation& activation, const View& f
   } else {
     apply_in_turn(program, chain_of(activation), from, to);
   }
+}
+
+void activate_gate(Program& program, const ops::Activation& activation, const View& from, const View& to) {
+  if (activation.kind != Kind::thresholded_relu) return activate(program, activation, from, to);
+  const View passes = combined(program, Algorithm::binary_le, program.scalar(activation.alpha), from);
+  select(program, passes, from, program.scalar(0), to);
 }
 
 dnnl::primitive_attr Epilogue::post_ops() const {

@@ -36,6 +36,8 @@ void select(Program& program, const View& condition, const View& if_true, const 
 void extreme_with_infinities(Program& program, bool is_maximum, const View& from, const View& to,
                              const std::function<void(const View&, const View&)>& extreme);
 void activate(Program& program, const ops::Activation& activation, const View& from, const View& to);
+// As recurrent layers define the functions: their ThresholdedRelu also passes an input equal to alpha.
+void activate_gate(Program& program, const ops::Activation& activation, const View& from, const View& to);
 
 // What a convolution or a matrix product does to its sums: activation(factor * sums + what the destination held).
 struct Epilogue {

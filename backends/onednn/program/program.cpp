@@ -39,7 +39,7 @@ Desc any_format(const Shape& shape) { return {shape, DataType::f32, dnnl::memory
 Desc dense_format(const Shape& shape) { return {shape, DataType::f32, row_major_strides(shape)}; }
 
 dnnl::reorder::primitive_desc describe_reorder(const Desc& from, const Desc& to) {
-  return {cpu_engine(), from, cpu_engine(), to};
+  return {cpu_engine(), from, cpu_engine(), to, with_fixed_settings({})};
 }
 
 size_t Program::store(Storage storage) {

@@ -11,12 +11,26 @@ namespace {
 using Use = StagedListing::Use;
 using Addresses = std::vector<std::byte*>;  // Of each storage.
 
+// A kernel runs to its end on the calling thread, so all that one thread runs can share these.
+thread_local std::shared_ptr<Buffer> thread_temporaries;
+thread_local std::shared_ptr<Buffer> thread_scratchpad;
+
+std::byte* grown_to(size_t bytes, std::shared_ptr<Buffer>& buffer) {
+  if (!buffer || buffer->size() < bytes) buffer = host_memory()->allocate(bytes);
+  return buffer->host_address();
+}
+
 // A primitive with its arguments.
 class Call {
  public:
   explicit Call(const Step& step) : primitive_(step.primitive.get()) {
     for (const Argument& argument : step.reads) bind(argument);
     for (const Argument& argument : step.writes) bind(argument);
+    const Desc scratchpad = step.primitive.scratchpad_desc();
+    scratchpad_bytes_ = scratchpad.get_size();
+    if (scratchpad_bytes_ == 0) return;
+    scratchpad_ = dnnl::memory(scratchpad, cpu_engine(), DNNL_MEMORY_NONE);
+    arguments_.push_back({DNNL_ARG_SCRATCHPAD, scratchpad_.get()});
   }
 
   // Through the C interface, which builds no map of arguments for each call.
@@ -26,6 +40,7 @@ class Call {
       for (size_t i = 0; i < counters.size(); ++i) address += counters[i] * binding.advance[i];
       binding.memory.set_data_handle(address);
     }
+    if (scratchpad_bytes_ > 0) scratchpad_.set_data_handle(grown_to(scratchpad_bytes_, thread_scratchpad));
     dnnl::error::wrap_c_api(
         dnnl_primitive_execute(primitive_.get(), stream.get(), static_cast<int>(arguments_.size()), arguments_.data()),
         "could not execute a primitive");
@@ -47,15 +62,10 @@ class Call {
 
   dnnl::primitive primitive_;
   std::vector<Binding> bindings_;
+  dnnl::memory scratchpad_;
+  size_t scratchpad_bytes_ = 0;
   std::vector<dnnl_exec_arg_t> arguments_;
 };
-
-// A kernel runs to its end on the calling thread, so all that one thread runs can share their temporaries.
-std::byte* scratch_memory(size_t bytes) {
-  thread_local std::shared_ptr<Buffer> scratch;
-  if (!scratch || scratch->size() < bytes) scratch = host_memory()->allocate(bytes);
-  return scratch->host_address();
-}
 
 class Executable {
  public:
@@ -66,7 +76,7 @@ class Executable {
   }
 
   void run(const Buffers& buffers) {
-    std::byte* const scratch = scratch_memory(scratch_bytes_);
+    std::byte* const scratch = grown_to(scratch_bytes_, thread_temporaries);
     for (const auto& [id, offset] : scratch_offsets_) addresses_[id] = scratch + offset;
     for (const auto& [id, port] : inputs_) addresses_[id] = buffers.inputs[port]->host_address();
     for (const auto& [id, port] : outputs_) addresses_[id] = buffers.outputs[port]->host_address();

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <iostream>
+#include <thread>
 
 #include "backends/reference/reference.h"
 #include "engine/ops/conv.h"
@@ -178,6 +179,14 @@ TEST(OneDnnMovement, TakesCopiesThatNoSingleReorderCan) {
         {wave({2, 16}), Tensor::list({0}), Tensor::list({16}), Tensor::list({1}), Tensor::list({3})},
         {1, 2, 3, 4}}
       .expect_right();
+}
+
+TEST(OneDnn, RunsAKernelAfterTheThreadThatBuiltItHasEnded) {
+  // oneDNN gives this convolution a scratchpad for its unfolded image.
+  const Layer conv{ops::Conv{}, {wave({1, 3, 12, 12}), wave({4, 3, 3, 3})}};
+  Kernel kernel;
+  std::thread([&] { kernel = conv.recipe().build(); }).join();
+  conv.expect_right(kernel);
 }
 
 }  // namespace

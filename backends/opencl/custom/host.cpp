@@ -86,10 +86,33 @@ std::map<custom::TensorPort, size_t> item_sizes(const Site& site) {
   return sizes;
 }
 
+std::vector<PaddedPort> padded_ports(const Site& site) {
+  std::vector<PaddedPort> ports;
+  for (const auto& [port, format] : site.layer.formats()) {
+    const PaddedLayout layout = site.layout(port);
+    if (layout.is_padded()) ports.push_back({port, layout, size_of(site.type(port, site.layer.line).dtype)});
+  }
+  return ports;
+}
+
+Kernel on_zeroed_outputs(Kernel kernel) {
+  return [kernel = std::move(kernel)](const Buffers& buffers) {
+    for (Buffer* output : buffers.outputs) {
+      if (output != nullptr) output->write(0, std::vector<std::byte>(output->size()));
+    }
+    kernel(buffers);
+  };
+}
+
 }  // namespace
 
 Host::Host(std::shared_ptr<Device> device, const Options& options)
-    : host_device_(std::move(device)), layers_(options.layers), falls_back_(options.fall_back), guards_(options.guard) {
+    : host_device_(std::move(device)),
+      layers_(options.layers),
+      falls_back_(options.fall_back),
+      zeroes_outputs_(options.zero_outputs),
+      guards_(options.guard),
+      varies_(options.vary) {
   for (const custom::Layer& layer : layers_) custom::validate(layer);
   for (custom::Layer& example : example_layers()) {
     if (!Host::serves(example.name)) layers_.push_back(std::move(example));
@@ -166,17 +189,20 @@ Recipe Host::custom_recipe(const Node& node) const {
 
 Recipe Host::recipe_of(size_t variant, const Node& node, std::span<const Permutation> held) const {
   const custom::Layer layer = declared(variant, node);
-  const Site site(layer, node, held);
+  const Site site(layer, node, held, varies_);
   const auto schedule = std::make_shared<Schedule>(schedule_at(site, *host_device_));
   schedule->guards_scratch = guards_;
-  return {
-      schedule->implementation,
-      [schedule, device = host_device_, items = site.items, sizes = item_sizes(site), name = node.label]() -> Kernel {
-        if (items == 1) return device->compile(schedule);
-        ItemByItem kernel(device->compile(schedule), device, items, name);
-        for (const auto& [port, size] : sizes) kernel.split(port, size, schedule->guards_scratch);
-        return kernel;
-      }};
+  const auto build = [schedule, device = host_device_, items = site.items, sizes = item_sizes(site),
+                      padded = padded_ports(site), is_zeroed = zeroes_outputs_, name = node.label] {
+    Kernel kernel = device->compile(schedule);
+    if (!padded.empty()) kernel = on_padded_copies(std::move(kernel), device, padded, name);
+    if (is_zeroed) kernel = on_zeroed_outputs(std::move(kernel));
+    if (items == 1) return kernel;
+    ItemByItem each(std::move(kernel), device, items, name);
+    for (const auto& [port, size] : sizes) each.split(port, size, schedule->guards_scratch);
+    return Kernel(std::move(each));
+  };
+  return {schedule->implementation, build};
 }
 
 }  // namespace assay::opencl

@@ -29,7 +29,9 @@ class Host : public CustomHost {
   std::shared_ptr<Device> host_device_;
   mutable custom::Layers layers_;  // Their sources are read when they are first needed.
   bool falls_back_;
+  bool zeroes_outputs_;
   bool guards_;
+  bool varies_;
 };
 
 }  // namespace assay::opencl

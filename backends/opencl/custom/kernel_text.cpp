@@ -65,18 +65,17 @@ class Macros {
     define(name, text("(int []){{ {} }}", items));
   }
 
-  void define_tensor(const std::string& name, DType dtype, custom::TensorFormat format, const Shape& shape) {
+  void define_type(const std::string& name, DType dtype) {
     if (!opencl_type(dtype).empty()) define(name + "_TYPE", opencl_type(dtype));
-    if (shape.size() > 4) return;
-    Shape extents = shape;
-    extents.resize(4, 1);
-    const Permutation order = custom::order_of(format, 4).value();
+  }
+
+  void define_layout(const std::string& name, custom::TensorFormat format, const PaddedLayout& layout) {
     define(text("{}_FORMAT_{}", name, format), "");
-    define_array(name + "_DIMS", extents);
-    define_array(name + "_LOWER_PADDING", Ints(4));
-    define_array(name + "_UPPER_PADDING", Ints(4));
-    define_array(name + "_PITCHES", permuted(row_major_strides(permuted(extents, order)), inverse(order)));
-    define(name + "_OFFSET", "0");
+    define_array(name + "_DIMS", layout.extents);
+    define_array(name + "_LOWER_PADDING", layout.lower);
+    define_array(name + "_UPPER_PADDING", layout.upper);
+    define_array(name + "_PITCHES", layout.pitches());
+    define(name + "_OFFSET", std::to_string(layout.offset()));
   }
 
   std::string code = line_mark("<predefined macros>");
@@ -94,7 +93,8 @@ void define_port(Macros& macros, const Site& site, TensorPort port) {
     site.refuse(Why::shape, site.layer.line,
                 text("{} has rank {}, and {}_DIMS has four entries", port, type.rank(), name));
   }
-  macros.define_tensor(name, type.dtype, site.actual_format(port), type.shape);
+  macros.define_type(name, type.dtype);
+  if (type.rank() <= 4) macros.define_layout(name, site.actual_format(port), site.layout(port));
 }
 
 void define_tensors(Macros& macros, const custom::Stage& stage, const Site& site) {
@@ -117,7 +117,10 @@ void define_tensors(Macros& macros, const custom::Stage& stage, const Site& site
     count = i + 1;
   }
   for (const auto& [name, type] : constants) {
-    macros.define_tensor(text("INPUT{}", count++), type.dtype, custom::TensorFormat::bfyx, {1, 1, 1, type.size()});
+    constexpr auto plain = custom::TensorFormat::bfyx;
+    const std::string input = text("INPUT{}", count++);
+    macros.define_type(input, type.dtype);
+    macros.define_layout(input, plain, PaddedLayout::compact({1, 1, 1, type.size()}, plain));
   }
   macros.define("NUM_INPUTS", std::to_string(count));
   for (size_t i = 0; i < site.op.outputs.size(); ++i) define_port(macros, site, {true, i});

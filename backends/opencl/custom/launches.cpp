@@ -90,6 +90,7 @@ class Scheduler {
     }
 
     launch.program = layer_.dialect == Dialect::mvcl ? program_of(stage) : program_of(stage, site_, launch);
+    if (launch.local.empty()) launch.local = some_local_size(launch.global);
     const Signature parameters = signature_of(layer_, stage, launch.program, device_);
     if (parameters.size() != stage.bindings.size()) {
       throw BadKernel(text("{}: attribute arg-index: {} has {} arguments, and {} are bound", layer_.place(stage.line),
@@ -102,9 +103,9 @@ class Scheduler {
   void set_work_sizes(const custom::WorkSizes& work, Launch& launch) const {
     const std::string global =
         work.global.empty() ? std::to_string(site_.type({true, 0}, work.line).size()) : work.global;
-    launch.global = site_.sizes(global, work.dim, work.line, "global");
+    launch.global = site_.sizes(global, work.dim, work.line, "global", Site::Use::work_size);
     if (work.local.empty()) return;
-    launch.local = site_.sizes(work.local, work.dim, work.line, "local");
+    launch.local = site_.sizes(work.local, work.dim, work.line, "local", Site::Use::work_size);
 
     const DeviceTraits& device = device_.traits();
     for (size_t i = 0; i < launch.local.size(); ++i) {
@@ -120,6 +121,19 @@ class Scheduler {
         site_.refuse(Why::device, work.line, text("the local size {} is too large for {}", launch.local, device.name));
       }
     }
+  }
+
+  // A right kernel works with any that a driver may choose. Empty leaves it to this device's.
+  Ints some_local_size(const Ints& global) const {
+    const int64_t wanted = std::array<int64_t, 3>{0, 4, 64}.at(site_.variation % 3);
+    Ints local;
+    for (int64_t room = device_.traits().fitted_group(wanted); room > 0 && local.size() < global.size();) {
+      int64_t side = std::min(room, static_cast<int64_t>(device_.traits().largest_group_sides.at(local.size())));
+      while (global[local.size()] % side != 0) --side;
+      local.push_back(side);
+      room /= side;
+    }
+    return local;
   }
 
   Argument argument_for(const Binding& binding) {

@@ -27,13 +27,13 @@ int64_t batch_of(const Shape& shape) { return shape.size() == 2 || shape.size() 
 std::string_view letters_of(size_t rank, Dialect dialect, Site::Use use) {
   constexpr std::string_view all = "BFYX";
   if (dialect == Dialect::simple_gpu) return all.substr(0, rank);
-  if (use == Site::Use::size && (rank == 1 || rank == 2)) return all.substr(2 - rank, rank);
+  if (use != Site::Use::scalar && (rank == 1 || rank == 2)) return all.substr(2 - rank, rank);
   return all.substr(all.size() - rank);
 }
 
 }  // namespace
 
-Site::Site(const custom::Layer& binding, const Node& at, std::span<const Permutation> held)
+Site::Site(const custom::Layer& binding, const Node& at, std::span<const Permutation> held, bool varies)
     : layer(binding), node(at), op(*at.op.as<ops::Custom>()), is_split(at.inputs.size()) {
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     formats.inputs.push_back(identity_permutation(node.inputs.has(i) ? node.inputs.rank(i) : 0));
@@ -53,6 +53,9 @@ Site::Site(const custom::Layer& binding, const Node& at, std::span<const Permuta
       refuse(Why::other, layer.line, text("no kernel takes output {}", i));
   }
   if (layer.dialect == Dialect::mvcl) split_batch();
+  if (!varies || op.outputs.empty()) return;
+  variation = 1;
+  for (const int64_t extent : op.outputs[0].shape) variation = (31 * variation + extent) % 1009;
 }
 
 void Site::place(const Binding& binding, std::span<const Permutation> held) {
@@ -102,18 +105,41 @@ TensorFormat Site::actual_format(TensorPort port) const {
   return format_with((port.is_output ? formats.outputs : formats.inputs)[port.index]).value_or(TensorFormat::bfyx);
 }
 
+PaddedLayout Site::layout(TensorPort port) const {
+  PaddedLayout padded = PaddedLayout::compact(type(port, layer.line).shape, actual_format(port));
+  const auto is_read = [&](std::string_view macro) {
+    const std::string name = text("{}{}_{}", port.is_output ? "OUTPUT" : "INPUT", port.index, macro);
+    return std::ranges::any_of(layer.stages.at(0).sources, [&](const custom::Source& source) {
+      return source.text && source.text->find(name) != std::string::npos;
+    });
+  };
+  const bool may_pad = layer.dialect == Dialect::simple_gpu && type(port, layer.line).rank() <= 4 &&
+                       layer.formats().contains(port) && (!port.is_output || node.has_output(port.index));
+  if (variation % 2 == 0 || !may_pad || !(is_read("PITCHES") || is_read("LOWER_PADDING"))) return padded;
+  const int64_t own = variation / 2 + static_cast<int64_t>(port.index) + (port.is_output ? 1 : 0);
+  padded.lower = {0, 0, own % 2, 1 + own / 2 % 2};
+  padded.upper = {0, 0, own / 4 % 2, own % 3};
+  return padded;
+}
+
 int64_t Site::extent(TensorPort port, char letter, Use use, int line) const {
   const Shape shape = type(port, line).shape;
   if (shape.size() > 4)
     refuse(Why::shape, line, text("{} has rank {}, so {} names none of its dimensions", port, shape.size(), letter));
+  // OpenVINO counts an input's work sizes from the last axis, and sets the letters that are left over to 0.
+  if (layer.dialect == Dialect::simple_gpu && use == Use::work_size && !port.is_output) {
+    const size_t from_last = std::string_view("XYFB").find(static_cast<char>(std::toupper(letter)));
+    const bool is_there = from_last < shape.size() && (from_last == 0 || from_last < op.outputs.at(0).shape.size());
+    return is_there ? shape[shape.size() - 1 - from_last] : 0;
+  }
   const size_t axis = letters_of(shape.size(), layer.dialect, use).find(static_cast<char>(std::toupper(letter)));
   return axis == std::string::npos ? 1 : shape[axis];
 }
 
-Ints Site::sizes(const std::string& expressions, TensorPort port, int line, std::string_view attribute) const {
+Ints Site::sizes(const std::string& expressions, TensorPort port, int line, std::string_view attribute, Use use) const {
   try {
     return custom::Sizes(expressions).evaluate([&](const std::string& name) -> std::optional<custom::Number> {
-      if (custom::is_dimension_letter(name)) return extent(port, name[0], Use::size, line);
+      if (custom::is_dimension_letter(name)) return extent(port, name[0], use, line);
       if (const auto axis = custom::input_extent_named(name)) return extent({}, "BFYX"[*axis], Use::size, line);
       return numeric_parameter(op.parameters, name);
     });

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "backends/opencl/custom/config/layer.h"
+#include "backends/opencl/custom/padded_layout.h"
 #include "engine/op/node.h"
 #include "engine/ops/custom.h"
 
@@ -13,12 +14,14 @@ namespace assay::opencl {
 class Site {
  public:
   // `held` has the order in which each input arrives.
-  Site(const custom::Layer& binding, const Node& at, std::span<const Permutation> held);
+  Site(const custom::Layer& binding, const Node& at, std::span<const Permutation> held, bool varies = false);
 
   const custom::Layer& layer;
   const Node& node;
   const ops::Custom& op;
   CustomFormats formats;
+  // Decides what the file leaves to the runtime. It depends on the shapes, and is 0 where nothing is to vary.
+  int64_t variation = 0;
 
   // More than 1 if the kernels see one batch item at a time: of every output, and of the inputs that are split.
   int64_t items = 1;
@@ -30,10 +33,14 @@ class Site {
   // Never ANY.
   custom::TensorFormat actual_format(custom::TensorPort port) const;
 
-  // What a letter is read as. Ranks below 4 have different ones for the two.
-  enum class Use { size, scalar };
+  // Of a SimpleGPU tensor. It is padded only for a kernel that reads one of the macros which tell of that.
+  PaddedLayout layout(custom::TensorPort port) const;
+
+  // What a letter is read as. Ranks below 4 have different ones for each.
+  enum class Use { size, work_size, scalar };
   int64_t extent(custom::TensorPort port, char letter, Use use, int line) const;
-  Ints sizes(const std::string& expressions, custom::TensorPort port, int line, std::string_view attribute) const;
+  Ints sizes(const std::string& expressions, custom::TensorPort port, int line, std::string_view attribute,
+             Use use = Use::size) const;
 
   // The layer's constant of that name: one of the node's inputs, or else an attribute.
   std::optional<size_t> data_input(const std::string& name) const;

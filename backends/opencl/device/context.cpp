@@ -41,7 +41,7 @@ Context::Context(const cl::Device& device, DeviceTraits traits)
       context_(create<cl::Context>("opening " + traits_.name, device, nullptr, nullptr, nullptr)),
       queue_(create<cl::CommandQueue>("making a queue", context_, device, cl_command_queue_properties{0})) {}
 
-cl::Kernel Context::function(const Program& program, const std::string& entry) {
+const Context::Function& Context::find(const Program& program, const std::string& entry) {
   auto found = programs_.find(program);
   if (found == programs_.end()) {
     if (programs_.size() >= most_programs)
@@ -49,17 +49,44 @@ cl::Kernel Context::function(const Program& program, const std::string& entry) {
     found = programs_.emplace(program, BuiltProgram{build(program)}).first;
   }
   BuiltProgram& built = found->second;
-  cl::Kernel& function = built.functions[entry];
-  if (function() == nullptr) {
+  Function& function = built.functions[entry];
+  if (function.kernel() == nullptr) {
     cl_int status = CL_SUCCESS;
-    function = cl::Kernel(built.program, entry.c_str(), &status);
+    function.kernel = cl::Kernel(built.program, entry.c_str(), &status);
     if (status == CL_INVALID_KERNEL_NAME && program.is_users()) {
       throw BadKernel(text("attribute entry: the sources have no kernel {}; they have: {}", entry,
                            built.program.getInfo<CL_PROGRAM_KERNEL_NAMES>()));
     }
     check(status, "finding " + entry);
+    // Now, since the local memory that OpenCL reports includes the arguments once they are set.
+    function.own_local_memory = function.kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device_);
+    function.largest_group = function.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_, &status);
+    check(status, "reading the limits of " + entry);
   }
   return function;
+}
+
+cl::Kernel Context::function(const Program& program, const std::string& entry) { return find(program, entry).kernel; }
+
+cl::Kernel Context::function_for(const Launch& launch) {
+  const Function& function = find(launch.program, launch.entry);
+  const auto group = static_cast<size_t>(launch.global.empty() ? launch.group_size : element_count(launch.local));
+  // NVIDIA's driver is known to report 256 for kernels that it runs in larger groups.
+  const bool is_understated = traits_.vendor.starts_with("NVIDIA") && function.largest_group == 256;
+  const size_t largest_group = is_understated ? static_cast<size_t>(traits_.largest_group) : function.largest_group;
+  if (group > largest_group) {
+    throw Unsupported(Why::device, text("{} needs work-groups of {}, and {} allows it at most {}", launch.entry, group,
+                                        traits_.name, largest_group));
+  }
+  size_t local_bytes = function.own_local_memory;
+  for (const Argument& argument : launch.arguments) {
+    if (argument.kind == Argument::Kind::local) local_bytes += argument.index;
+  }
+  if (local_bytes > traits_.local_memory) {
+    throw Unsupported(Why::device, text("{} needs {} bytes of local memory, and {} has {}", launch.entry, local_bytes,
+                                        traits_.name, traits_.local_memory));
+  }
+  return function.kernel;
 }
 
 Signature Context::signature(const Program& program, const std::string& entry) {
@@ -85,7 +112,7 @@ cl::Program Context::build(const Program& program) const {
   if (program.is_users())
     throw BadKernel(text("the kernel does not compile on {}, with {}:\n{}", traits_.name, options, log));
   throw DeviceError(
-      text("OpenCL error {} while building {} with {}:\n{}", status, program.files.front(), options, log));
+      text("OpenCL error {} while building {} with {}:\n{}", error_name(status), program.files.front(), options, log));
 }
 
 void enqueue(const cl::CommandQueue& queue, const Launch& launch, cl::Kernel& function,

@@ -22,14 +22,22 @@ class Context {
 
   // Builds the program if it is new. Other layers share the function, so each launch must bind its arguments anew.
   cl::Kernel function(const Program& program, const std::string& entry);
+  // The same. Throws Unsupported if the launch passes a limit that the device sets for this kernel.
+  cl::Kernel function_for(const Launch& launch);
   Signature signature(const Program& program, const std::string& entry);
 
  private:
+  struct Function {
+    cl::Kernel kernel;
+    size_t largest_group = 0;
+    size_t own_local_memory = 0;  // What it declares itself, without its __local arguments.
+  };
   struct BuiltProgram {
     cl::Program program;
-    std::map<std::string, cl::Kernel> functions;
+    std::map<std::string, Function> functions;
   };
 
+  const Function& find(const Program& program, const std::string& entry);
   cl::Program build(const Program& program) const;
 
   cl::Device device_;

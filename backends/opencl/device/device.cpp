@@ -1,5 +1,7 @@
 #include "backends/opencl/device/device.h"
 
+#include <climits>
+
 #include "backends/opencl/device/choice.h"
 #include "backends/opencl/device/context.h"
 #include "backends/opencl/device/memory.h"
@@ -27,7 +29,8 @@ DeviceTraits traits_of(const cl::Device& device) {
   const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
   const std::string platform_name = platform.getInfo<CL_PLATFORM_NAME>();
   const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>() & ~cl_device_type{CL_DEVICE_TYPE_DEFAULT};
-  const bool has_wide_groups = type != CL_DEVICE_TYPE_CPU && device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>() >= 256;
+  const bool has_wide_groups = type != CL_DEVICE_TYPE_CPU && device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>() >= 256 &&
+                               device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0) >= 256;
   return {.name = device.getInfo<CL_DEVICE_NAME>(),
           .vendor = device.getInfo<CL_DEVICE_VENDOR>(),
           .platform = platform_name,
@@ -43,7 +46,9 @@ DeviceTraits traits_of(const cl::Device& device) {
           .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
           .largest_group = static_cast<int64_t>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
           .largest_group_sides = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>(),
-          .local_memory = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()};
+          .local_memory = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
+          .largest_buffer = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
+          .slice_alignment = device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / CHAR_BIT};
 }
 
 std::vector<DeviceTraits> traits_of(const std::vector<cl::Device>& devices) {
@@ -86,7 +91,7 @@ struct CompiledSchedule {
 class OpenDevice final : public Device {
  public:
   OpenDevice(const cl::Device& device, const DeviceTraits& traits)
-      : traits_(traits), context_(device, traits), memory_(device_memory(context_.queue(), traits.is_cpu)) {}
+      : traits_(traits), context_(device, traits), memory_(device_memory(context_.queue(), traits)) {}
 
   const DeviceTraits& traits() const override { return traits_; }
   std::shared_ptr<TensorFactory> memory() const override { return memory_; }
@@ -99,8 +104,7 @@ class OpenDevice final : public Device {
 
   Kernel compile(std::shared_ptr<const Schedule> schedule) override {
     CompiledSchedule compiled{context_.queue(), schedule};
-    for (const Launch& launch : schedule->launches)
-      compiled.functions.push_back(context_.function(launch.program, launch.entry));
+    for (const Launch& launch : schedule->launches) compiled.functions.push_back(context_.function_for(launch));
     for (const size_t size : schedule->scratch_sizes)
       compiled.scratch.emplace_back(*memory_, size, schedule->guards_scratch);
     for (const Tensor& values : schedule->constants) {

@@ -87,9 +87,11 @@ class DeviceBuffer final : public Buffer {
 
 class DeviceMemory final : public TensorFactory {
  public:
-  DeviceMemory(const cl::CommandQueue& queue, bool in_host_memory)
-      : queue_(queue), context_(queue.getInfo<CL_QUEUE_CONTEXT>()) {
-    if (!in_host_memory) return;
+  DeviceMemory(const cl::CommandQueue& queue, DeviceTraits device)
+      : queue_(queue), context_(queue.getInfo<CL_QUEUE_CONTEXT>()), device_(std::move(device)) {
+    traits_.slice_alignment = std::max(buffer_alignment, device_.slice_alignment);
+    // Host memory may not be aligned as the device needs it.
+    if (!device_.is_cpu || device_.slice_alignment > buffer_alignment) return;
     traits_.exports = traits_.imports = host_pointer;
     is_direct_ = works_in_place();
   }
@@ -97,10 +99,12 @@ class DeviceMemory final : public TensorFactory {
   const Traits& traits() const override { return traits_; }
 
   std::shared_ptr<Buffer> allocate(size_t size) override {
+    require_buffer_fits(size, device_);
     return buffer_over(traits_.exports == host_pointer ? host_memory()->allocate(size) : nullptr, size);
   }
 
   std::shared_ptr<Buffer> import_buffer(std::shared_ptr<Buffer> source) override {
+    require_buffer_fits(source->size(), device_);
     return buffer_over(source, source->size());
   }
 
@@ -136,14 +140,15 @@ class DeviceMemory final : public TensorFactory {
 
   cl::CommandQueue queue_;
   cl::Context context_;
+  DeviceTraits device_;
   Traits traits_{.name = "opencl"};
   bool is_direct_ = false;
 };
 
 }  // namespace
 
-std::shared_ptr<TensorFactory> device_memory(const cl::CommandQueue& queue, bool in_host_memory) {
-  return std::make_shared<DeviceMemory>(queue, in_host_memory);
+std::shared_ptr<TensorFactory> device_memory(const cl::CommandQueue& queue, const DeviceTraits& device) {
+  return std::make_shared<DeviceMemory>(queue, device);
 }
 
 cl_mem handle_of(const Buffer* buffer) {

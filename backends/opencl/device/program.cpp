@@ -39,8 +39,8 @@ std::string build_options(const Program& program, const DeviceTraits& device) {
   if (!program.users_options.empty()) options += " " + program.users_options;
   // The check for uninitialised values needs unoptimised code, in which an inline function would have no definition.
   if (device.is_simulator) options += " -cl-opt-disable -Dinline=";
-  // OpenCL otherwise allows them 2.5 and 3 ulp, which is more than their error budgets.
-  if (device.rounds_division_correctly) options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  // A user's kernel must compute as it will where it is deployed.
+  if (device.rounds_division_correctly && !program.is_users()) options += " -cl-fp32-correctly-rounded-divide-sqrt";
   if (device.is_gpu && !program.is_users()) options += " -D IS_GPU";
   if (program.item_side > 0) options += text(" -D ITEM_SIDE={}", program.item_side);
   if (program.dtype) options += type_options(*program.dtype);

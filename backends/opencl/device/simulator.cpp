@@ -133,7 +133,7 @@ class Simulator final : public Device, public std::enable_shared_from_this<Simul
   }
 
   Kernel compile(std::shared_ptr<const Schedule> schedule) override {
-    for (const Launch& launch : schedule->launches) simulation().context().function(launch.program, launch.entry);
+    for (const Launch& launch : schedule->launches) simulation().context().function_for(launch);
     return
         [self = shared_from_this(), schedule](const Buffers& buffers) { self->simulation().run(*schedule, buffers); };
   }

@@ -6,6 +6,7 @@ namespace assay::opencl {
 #endif
 
 enum {
+  // Of a kernel that does not tile. A device with a lower limit gets smaller groups.
   GROUP_SIZE = 64,
   MAX_AXES = 8,
   SPATIAL_AXES = 3,
@@ -77,7 +78,7 @@ typedef struct {
 enum {
   F_ABS = 3, F_NEG, F_SIGN, F_FLOOR, F_CEIL, F_ROUND, F_NOT, F_BITWISE_NOT,
   F_EXP, F_LOG, F_SQRT, F_RECIPROCAL, F_ERF, F_SIN, F_COS, F_TAN, F_ASIN, F_ACOS, F_ATAN, F_SINH, F_COSH, F_ASINH,
-  F_ACOSH, F_ATANH, F_SELU = F_ATANH + 2, F_CELU, F_SHRINK = F_CELU + 3, F_HARD_SWISH = F_SHRINK + 2,
+  F_ACOSH, F_ATANH, F_LOG1P, F_EXPM1, F_SELU = F_EXPM1 + 2, F_CELU, F_SHRINK = F_CELU + 3, F_HARD_SWISH = F_SHRINK + 2,
   F_MISH = F_HARD_SWISH + 3, F_GELU, F_TANH_GELU,
 };
 enum {
@@ -240,6 +241,20 @@ typedef struct {
   int scale_type;
   int y_type;
 } Scaling;
+
+// An element type of any kind. A low-bit element has a byte to itself.
+enum { PLAIN, SMALL_UNSIGNED, SMALL_SIGNED, WITH_INFINITY, NAN_AT_TOP, NAN_FOR_MINUS_ZERO, ONLY_FINITE, ONLY_EXPONENT };
+enum { ROUND_UP, ROUND_DOWN, ROUND_NEAREST };
+typedef struct {
+  int kind;
+  int type;  // If it is plain.
+  int bits;
+  int mantissa_bits;
+  int bias;
+  int highest_pattern;
+  int saturates;
+  int rounding;  // To an exponent.
+} Format;
 
 enum { UPDATE_GATE, RESET_GATE, NEW_GATE, GRU_GATES };
 

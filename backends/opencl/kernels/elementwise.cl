@@ -5,7 +5,11 @@ kernel void unary(global const Stored* x, global Stored* y, int count, Activatio
 
 #ifdef IS_FLOAT
 
-Value combine_rarely(int function, Value a, Value b) { return fmod(a, b); }
+Value combine_rarely(int function, Value a, Value b) {
+  const Value rest = fmod(a, b);
+  if (function == REMAINDER) return rest;
+  return rest == 0 ? copysign(rest, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+}
 
 kernel void classify(global const Stored* x, global uchar* y, int count, int finds) {
   const int id = get_global_id(0);
@@ -18,9 +22,11 @@ kernel void classify(global const Stored* x, global uchar* y, int count, int fin
 #else
 
 Value combine_rarely(int function, Value a, Value b) {
+  // OpenCL would take the count modulo the width.
+  const bool shifts_all_out = (ulong)b >= BITS;
   switch (function) {
-    case SHIFT_LEFT: return (Wrapping)a << b;
-    case SHIFT_RIGHT: return a >> b;
+    case SHIFT_LEFT: return shifts_all_out ? 0 : (Wrapping)a << b;
+    case SHIFT_RIGHT: return shifts_all_out ? (a < 0 ? -1 : 0) : a >> b;
     case BITS_AND: return a & b;
     case BITS_OR: return a | b;
     case BITS_XOR: return a ^ b;
@@ -88,7 +94,7 @@ kernel void clip(global const Stored* x, global const Stored* low, global const 
   const int id = get_global_id(0);
   if (id >= count) return;
   Value value = load(x, id);
-  if (low) value = larger(value, load(low, 0));
-  if (high) value = smaller(value, load(high, 0));
+  value = larger(value, low ? load(low, 0) : LOWEST_FINITE);
+  value = smaller(value, high ? load(high, 0) : HIGHEST_FINITE);
   store(y, id, value);
 }

@@ -32,6 +32,8 @@ Value function_of(int kind, Value alpha, Value beta, Value x) {
     case F_ASINH: return asinh(x);
     case F_ACOSH: return acosh(x);
     case F_ATANH: return atanh(x);
+    case F_LOG1P: return log1p(x);
+    case F_EXPM1: return expm1(x);
     case F_SELU: return beta * apply_function(ELU, alpha, 0, x);
     case F_CELU: return x < 0 ? alpha * expm1(x / alpha) : x;
     case F_SHRINK: return x < -alpha ? x + beta : x > alpha ? x - beta : 0;

@@ -52,13 +52,14 @@ kernel void gru_step(global const Stored* x, global const Stored* w, global cons
     }
     const Cell cell = unit.direction == 0 ? first_cell : second_cell;
     const Value first = clipped(&cell, inputs[0][FROM_X] + inputs[0][FROM_H]);
-    next = activate(gates == 1 ? cell.candidate : cell.gate, first);
+    next = activate_gate(gates == 1 ? cell.candidate : cell.gate, first);
     if (gates > 1) {
       const Value previous = h ? load(h, state) : 0;
-      const Value reset = activate(cell.gate, clipped(&cell, inputs[RESET_GATE][FROM_X] + inputs[RESET_GATE][FROM_H]));
+      const Value reset =
+          activate_gate(cell.gate, clipped(&cell, inputs[RESET_GATE][FROM_X] + inputs[RESET_GATE][FROM_H]));
       if (only_resets) store(reset_h, state, reset * previous);
       const Value input = inputs[NEW_GATE][FROM_X] + (reset_h ? 1 : reset) * inputs[NEW_GATE][FROM_H];
-      next = (1 - next) * activate(cell.candidate, clipped(&cell, input)) + next * previous;
+      next = (1 - next) * activate_gate(cell.candidate, clipped(&cell, input)) + next * previous;
     }
   }
   if (only_resets) return;

@@ -12,13 +12,13 @@ State advance(const Cell* cell, const Value* gates, Value c, global const Stored
     input += load(peepholes, first) * c;
     forget += load(peepholes, first + 2 * cell->hidden) * c;
   }
-  input = activate(cell->gate, clipped(cell, input));
-  forget = cell->input_forget ? 1 - input : activate(cell->gate, clipped(cell, forget));
+  input = activate_gate(cell->gate, clipped(cell, input));
+  forget = cell->input_forget ? 1 - input : activate_gate(cell->gate, clipped(cell, forget));
 
   State next;
-  next.c = forget * c + input * activate(cell->candidate, clipped(cell, gates[CANDIDATE_GATE]));
+  next.c = forget * c + input * activate_gate(cell->candidate, clipped(cell, gates[CANDIDATE_GATE]));
   if (peepholes) output += load(peepholes, first + cell->hidden) * next.c;
-  next.h = activate(cell->gate, clipped(cell, output)) * activate(cell->output, next.c);
+  next.h = activate_gate(cell->gate, clipped(cell, output)) * activate_gate(cell->output, next.c);
   return next;
 }
 

@@ -7,14 +7,17 @@ Wrapping scaled(float factor, Wrapping value) { return factor * value; }
 Wrapping scaled(float factor, Wrapping value) { return (Wrapping)(long)factor * value; }
 #endif
 
+// Before the activation.
+Wrapping result_of(const Product* product, global const Stored* c, int4 batch, int row, int column, Wrapping sum) {
+  const Wrapping result = scaled(product->alpha, sum);
+  if (!c) return result;
+  return result + scaled(product->beta, load(c, batch.z + row * product->c_row_step + column * product->c_column_step));
+}
+
 void store_result(const LeftRows* rows, const Product* product, global const Stored* c, global Stored* y, int4 batch,
                   int row, int column, Wrapping sum) {
-  Wrapping result = scaled(product->alpha, sum);
-  if (c) {
-    result += scaled(product->beta, load(c, batch.z + row * product->c_row_step + column * product->c_column_step));
-  }
   const int target = batch.w + output_row(rows, product, row) + column * product->y_column_step;
-  store(y, target, activate(product->activation, result));
+  store(y, target, activate(product->activation, result_of(product, c, batch, row, column, sum)));
 }
 
 int4 first_of_row(const LeftRows* rows, int4 batch, int row) { return row_start(rows, row) + (int4)(batch.x, 0, 0, 0); }
@@ -114,7 +117,23 @@ kernel __attribute__((reqd_work_group_size(WIDE_GROUP, 1, 1))) void product_tile
     turn = TILE_SIZE - turn;
   } while (k < product.k);
 
-  // A copy, since an array that a loop indexes cannot stay in registers.
+  // Each branch has its own copy, since an array that a loop indexes cannot stay in registers.
+  if (product.activation.kind == NO_ACTIVATION || product.activation.kind == RELU) {
+    Wrapping results[ITEM_SIDE * ITEM_SIDE];
+    UNROLLED for (int i = 0; i < ITEM_SIDE * ITEM_SIDE; ++i) results[i] = sums[i];
+    UNROLLED_ON_GPU for (int i = 0; i < ITEM_SIDE; ++i) {
+      const int row = tile.top + place_in_tile(down, i);
+      if (row >= product.m) continue;
+      const int first = batch.w + output_row(&rows, &product, row);
+      UNROLLED_ON_GPU for (int j = 0; j < ITEM_SIDE; ++j) {
+        const int column = tile.left + place_in_tile(across, j);
+        if (column >= product.n) continue;
+        const Value result = result_of(&product, c, batch, row, column, results[i * ITEM_SIDE + j]);
+        store(y, first + column * product.y_column_step, product.activation.kind == RELU ? larger(result, 0) : result);
+      }
+    }
+    return;
+  }
   Wrapping results[ITEM_SIDE * ITEM_SIDE];
   UNROLLED for (int i = 0; i < ITEM_SIDE * ITEM_SIDE; ++i) results[i] = sums[i];
   for (int i = 0; i < ITEM_SIDE * ITEM_SIDE; ++i) {

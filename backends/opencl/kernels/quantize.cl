@@ -25,12 +25,6 @@ void store_quantized(int type, global void* tensor, int at, float steps, int zer
   }
 }
 
-// The walk gives the place of the scale but for its block, and the place on the blocked axis.
-int scale_index(const Scaling* scaling, int id) {
-  const int4 at = walk_to(&scaling->walk, id);
-  return at.x + at.y / scaling->block * scaling->block_step;
-}
-
 kernel void quantize(global const uchar* x, global const uchar* scale, global const uchar* zero_point, global uchar* y,
                      Scaling scaling) {
   const int id = get_global_id(0);

@@ -71,6 +71,7 @@ kernel void softmax(global const Stored* x, global Stored* y, Walk kept, int ext
                     int takes_log) {
   local Value maxima[GROUP_SIZE];
   local Value sums[GROUP_SIZE];
+  local Value counts[GROUP_SIZE];
   const Team team = team_of(lanes);
   const int terms = team.index < kept.count ? extent : 0;
   const int first = walk_to(&kept, min(team.index, kept.count - 1)).x;
@@ -79,11 +80,19 @@ kernel void softmax(global const Stored* x, global Stored* y, Walk kept, int ext
   for (int i = team.lane; i < terms; i += lanes) maximum = larger(maximum, load(x, first + i * step));
   maximum = team_total(MAXIMUM, maximum, maxima, team, lanes);
 
-  Value sum = 0;
-  for (int i = team.lane; i < terms; i += lanes) sum += exp(load(x, first + i * step) - maximum);
-  sum = team_total(SUM, sum, sums, team, lanes);
+  // The maxima each add 1, and are counted apart. Otherwise that 1 would swallow a log-probability such as -1e-8.
+  Value others = 0;
+  Value peaks = 0;
+  for (int i = team.lane; i < terms; i += lanes) {
+    const Value shifted = load(x, first + i * step) - maximum;
+    others += shifted == 0 ? 0 : exp(shifted);
+    peaks += shifted == 0 ? 1 : 0;
+  }
+  others = team_total(SUM, others, sums, team, lanes);
+  peaks = team_total(SUM, peaks, counts, team, lanes);
 
-  const Value logarithm = log(sum);
+  const Value sum = others + peaks;
+  const Value logarithm = log1p(others + (peaks - 1));
   for (int i = team.lane; i < terms; i += lanes) {
     const Value shifted = load(x, first + i * step) - maximum;
     store(y, first + i * step, takes_log ? shifted - logarithm : exp(shifted) / sum);

@@ -69,15 +69,17 @@ kernel void top_k(global const Stored* x, Rows rows, global Stored* values, glob
   }
 }
 
-kernel void cum_sum(global const Stored* x, Rows rows, global Stored* y, int exclusive, int reverse) {
+kernel void accumulate(global const Stored* x, Rows rows, global Stored* y, int exclusive, int reverse,
+                       int multiplies) {
   const int id = get_global_id(0);
   if (id >= rows.count) return;
   const int first = row_start(rows, id, rows.extent);
-  Value sum = 0;
+  Value total = multiplies ? 1 : 0;
   for (int i = 0; i < rows.extent; ++i) {
     const int at = first + (reverse ? rows.extent - 1 - i : i) * rows.step;
-    const Value next = (Wrapping)sum + (Wrapping)load(x, at);
-    store(y, at, exclusive ? sum : next);
-    sum = next;
+    const Wrapping element = load(x, at);
+    const Value next = multiplies ? (Wrapping)total * element : (Wrapping)total + element;
+    store(y, at, exclusive ? total : next);
+    total = next;
   }
 }

@@ -3,6 +3,11 @@
 
 Value clipped(const Cell* cell, Value x) { return bounded(x, -cell->clip, cell->clip); }
 
+// Unlike the operator of that name, a recurrent layer's ThresholdedRelu passes an input equal to alpha.
+Value activate_gate(Activation activation, Value x) {
+  return activation.kind == THRESHOLDED_RELU && x == activation.alpha ? x : activate(activation, x);
+}
+
 int row_at(RowSteps steps, int time, int direction, int item) {
   return time * steps.time + direction * steps.direction + item * steps.item;
 }

@@ -49,6 +49,16 @@ typedef float4 Wrapping4;
 #endif
 #define LOWEST (-INFINITY)
 #define HIGHEST INFINITY
+#if defined(TYPE_f16)
+#define HIGHEST_FINITE 65504.0f
+#elif defined(TYPE_bf16)
+#define HIGHEST_FINITE 0x1.fep127f
+#elif defined(TYPE_f32)
+#define HIGHEST_FINITE FLT_MAX
+#else
+#define HIGHEST_FINITE DBL_MAX
+#endif
+#define LOWEST_FINITE (-HIGHEST_FINITE)
 
 bool is_nan(Value x) { return isnan(x); }
 Value divide(Value a, Value b) { return a / b; }
@@ -64,6 +74,8 @@ typedef uint4 Wrapping4;
 #endif
 #define LOWEST ((Value)((Wrapping)IS_SIGNED << (BITS - 1)))
 #define HIGHEST ((Value)~LOWEST)
+#define LOWEST_FINITE LOWEST
+#define HIGHEST_FINITE HIGHEST
 
 bool is_nan(Value x) { return false; }
 

@@ -60,6 +60,12 @@ typedef struct {
 
 Team team_of(int lanes) {
   const int id = get_local_id(0);
-  const Team team = {get_group_id(0) * (GROUP_SIZE / lanes) + id / lanes, id % lanes, id - id % lanes};
+  const Team team = {get_group_id(0) * ((int)get_local_size(0) / lanes) + id / lanes, id % lanes, id - id % lanes};
   return team;
+}
+
+// The walk gives the place of the scale but for its block, and the place on the blocked axis.
+int scale_index(const Scaling* scaling, int id) {
+  const int4 at = walk_to(&scaling->walk, id);
+  return at.x + at.y / scaling->block * scaling->block_step;
 }

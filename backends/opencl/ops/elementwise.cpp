@@ -1,6 +1,7 @@
 #include "engine/ops/elementwise.h"
 
 #include "backends/opencl/ops/activation.h"
+#include "backends/opencl/ops/low_bit.h"
 #include "backends/opencl/ops/planners.h"
 
 namespace assay::opencl {
@@ -47,12 +48,18 @@ Schedule plan_unary(const ops::Unary& op, const Node& node, const DeviceTraits&)
 }
 
 Schedule plan_classify(const ops::Classify& op, const Node& node, const DeviceTraits&) {
+  if (const auto dtype = node.low_bit_dtype()) throw Unsupported(Why::dtype, text("no kernel classifies {}", *dtype));
   const int infinities = (op.detect_negative ? FINDS_MINUS_INFINITY : 0) | (op.detect_positive ? FINDS_INFINITY : 0);
   const int finds = op.function == ops::Classify::Function::is_nan ? FINDS_NAN : infinities;
   return for_each_element(node, "classify", {input(0), output(), element_count_of(node), value(finds)});
 }
 
-Schedule plan_cast(const ops::Cast&, const Node& node, const DeviceTraits&) {
+Schedule plan_cast(const ops::Cast& op, const Node& node, const DeviceTraits&) {
+  if (node.low_bit_dtype()) {
+    return only(low_bit_launch(node, "cast_low_bit",
+                               {input(0), output(), element_count_of(node), format_argument(node.inputs.dtype(0)),
+                                format_argument(node.output().dtype, op.saturate, op.round_mode)}));
+  }
   return in_mixed_types(node, node.output().dtype, "cast", {input(0), output(), element_count_of(node)});
 }
 

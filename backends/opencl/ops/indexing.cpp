@@ -68,7 +68,10 @@ Launch reducing_by_index(const ops::Scatter& op, const ops::Indexing& indexing, 
 }
 
 Schedule plan_scatter(const ops::Scatter& op, const Node& node, const DeviceTraits& device) {
-  const ops::Indexing indexing = op.matching_gather().indexing(node.inputs);
+  if (op.reduction == ops::Scatter::Reduction::mean) {
+    throw Unsupported(Why::attribute, "the kernel does not count a place's updates, which reduction=mean needs");
+  }
+  const ops::Indexing indexing = op.indexing(node.inputs);
   const Launch updating = op.reduction == ops::Scatter::Reduction::none
                               ? moving_by_index("scatter", op.updates, indexing, node)
                               : reducing_by_index(op, indexing, node);

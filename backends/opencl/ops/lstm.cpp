@@ -37,7 +37,7 @@ Sequence sequence_of(const ops::SequenceSizes& size, const DeviceTraits& device)
           .state = {0, narrow(rows.state_offset(1, 0)), narrow(rows.state_offset(0, 1))},
           .w_row_step = narrow(size.input),
           .r_row_step = narrow(size.hidden),
-          .lanes = team_lanes(narrow(units), size.hidden, true, device.is_cpu)};
+          .lanes = team_lanes(narrow(units), size.hidden, true, device)};
 }
 
 Program program_of(std::string_view file, DType dtype) {
@@ -103,7 +103,7 @@ Schedule plan_lstm(const ops::LSTM& op, const Node& node, const DeviceTraits& de
                                            carried_h, carried_c, output(op.y), output(op.y_h), output(op.y_c)},
                                           sequence, cell(0), cell(size.directions() - 1), dtype));
   const bool fills_tiles = size.batch >= TILE_ITEMS / 4 && size.hidden >= TILE_UNITS;
-  if (fills_tiles && projected.kind != Argument::Kind::none) tile_steps(schedule, size, device);
+  if (device.can_tile() && fills_tiles && projected.kind != Argument::Kind::none) tile_steps(schedule, size, device);
   return schedule;
 }
 

@@ -13,6 +13,7 @@
 #include "engine/ops/slice.h"
 #include "engine/ops/space_batch.h"
 #include "engine/ops/transpose.h"
+#include "engine/ops/unary.h"
 
 namespace assay::opencl {
 namespace {
@@ -38,6 +39,7 @@ Schedule strided_copy(size_t to, Route route, DType dtype, const DeviceTraits& d
 
 // For a route that writes the output in order. Nothing unless it reads along another axis, and both are long.
 std::optional<Launch> tiled_transpose(Route route, DType dtype, const DeviceTraits& device) {
+  if (!device.can_tile()) return std::nullopt;
   constexpr int64_t side = TRANSPOSE_SIDE;
   route.simplify();
   const auto read = std::ranges::find_if(route.axes, [](const Route::Axis& axis) { return axis.step[0] == 1; });
@@ -244,6 +246,7 @@ Schedule plain_copy(const TensorType& type, const DeviceTraits& device) {
 
 void add_movement(Planners& planners) {
   planners.add(plan_copy<ops::Identity>);
+  planners.add(plan_copy<ops::BitCast>);
   planners.add(plan_copy<ops::Reshape>);
   planners.add(plan_copy<ops::Squeeze>);
   planners.add(plan_copy<ops::Unsqueeze>);

@@ -15,12 +15,12 @@ void add_elementwise(Planners& planners);
 void add_indexing(Planners& planners);
 void add_lstm(Planners& planners);
 void add_movement(Planners& planners);
-void add_normalization(Planners& planners);
+void add_batch_normalization(Planners& planners);
 void add_pools(Planners& planners);
 void add_products(Planners& planners);
 void add_quantization(Planners& planners);
 void add_resize(Planners& planners);
-void add_standardization(Planners& planners);
+void add_normalization(Planners& planners);
 void add_reductions(Planners& planners);
 
 inline Unsupported no_kernel(const Node& node) {

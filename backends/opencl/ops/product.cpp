@@ -35,7 +35,8 @@ int64_t tile_count(const Product& product, int64_t item_side, const DeviceTraits
 // tiles so that small cases test them. A work-item's sums must fit its registers, which 64-bit ones do not.
 bool suits_large_tiles(const Product& product, DType dtype, const DeviceTraits& device) {
   constexpr int few_terms = 16;
-  if (!device.is_gpu || size_of(dtype) > 4 || !is_worth_tiling(product.m, product.n, product.k)) return false;
+  if (!device.is_gpu || !device.can_tile() || size_of(dtype) > 4 || !is_worth_tiling(product.m, product.n, product.k))
+    return false;
   return product.k <= few_terms || 4 * tile_count(product, large_item_side, device) >= 3 * device.compute_units;
 }
 
@@ -45,7 +46,7 @@ Launch multiply(const Product& product, std::string_view rows_file, const Argume
   Launch launch{.program = {{rows_file, "product.cl"}, dtype, item_side}, .arguments = std::move(buffers)};
   launch.arguments.push_back(value(product));
   launch.arguments.push_back(rows);
-  if (is_worth_tiling(product.m, product.n, product.k)) {
+  if (device.can_tile() && is_worth_tiling(product.m, product.n, product.k)) {
     launch.entry = "product_tiled";
     launch.group_size = device.wide_group();
     launch.items = tile_count(product, item_side, device) * launch.group_size;
@@ -93,19 +94,30 @@ float factor_for(DType dtype, std::string_view name, float factor) {
   return factor;
 }
 
+// The steps between an operand's matrices, whose own batch broadcasts to `batch`.
+Ints batch_strides(const Shape& own, const Shape& batch, int64_t matrix_size) {
+  Ints strides = broadcast_strides(own, batch);
+  for (int64_t& stride : strides) stride *= matrix_size;
+  return strides;
+}
+
 Schedule plan_gemm(const ops::Gemm& op, const Node& node, const DeviceTraits& device) {
   const TensorType& y = node.output();
-  const int64_t k = node.inputs.shape(op.a)[op.transpose_a ? 0 : 1];
-  Matrices matrices(y.shape[0], y.shape[1], k, op.transpose_a, op.transpose_b);
+  const ops::Gemm::Sizes size = op.sizes(node.inputs);
+  const bool adds_c = node.inputs.has(op.c) && op.beta != 0;  // As in BLAS, a NaN in C times 0 is nothing.
+  const Ints c_strides = broadcast_strides(adds_c ? node.inputs.shape(op.c) : Shape{}, with_leading_ones(y.shape, 2));
+  Matrices matrices(size.m, size.n, size.k, size.is_a_transposed, op.transpose_b);
   Product& product = matrices.product;
+  product.batches = Route::through(size.batch, {batch_strides(size.batch, size.batch, size.m * size.k),
+                                                batch_strides(size.batch, size.batch, 0), c_strides,
+                                                batch_strides(size.batch, size.batch, size.m * size.n)})
+                        .walk();
   product.alpha = factor_for(y.dtype, "alpha", op.alpha);
   product.activation = activation_of(op.activation, y.dtype);
-  const bool adds_c = node.inputs.has(op.c) && op.beta != 0;  // As in BLAS, a NaN in C times 0 is nothing.
   if (adds_c) {
-    const Ints strides = broadcast_strides(node.inputs.shape(op.c), y.shape);
     product.beta = factor_for(y.dtype, "beta", op.beta);
-    product.c_row_step = narrow(strides[0]);
-    product.c_column_step = narrow(strides[1]);
+    product.c_row_step = narrow(c_strides.end()[-2]);
+    product.c_column_step = narrow(c_strides.back());
   }
   return only_product(
       matrices.launch({input(op.a), input(op.b), adds_c ? input(op.c) : no_buffer(), output()}, y.dtype, device));
@@ -113,10 +125,8 @@ Schedule plan_gemm(const ops::Gemm& op, const Node& node, const DeviceTraits& de
 
 Schedule plan_matmul(const ops::MatMul&, const Node& node, const DeviceTraits& device) {
   const ops::MatMul::Sizes size = ops::MatMul::sizes(node.inputs.shape(0), node.inputs.shape(1));
-  const auto strides = [&](const Shape& batch, int64_t matrix_size) {
-    Ints scaled = broadcast_strides(batch, size.batch);
-    for (int64_t& stride : scaled) stride *= matrix_size;
-    return scaled;
+  const auto strides = [&](const Shape& own, int64_t matrix_size) {
+    return batch_strides(own, size.batch, matrix_size);
   };
   // Against a single right operand, the left ones are one tall matrix.
   const bool is_tall = element_count(size.b_batch) == 1;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/opencl/ops/low_bit.h"
 #include "backends/opencl/ops/planners.h"
 #include "backends/opencl/ops/product.h"
 #include "backends/opencl/ops/typed.h"
@@ -14,21 +15,25 @@ Launch launch_of(std::string entry, std::vector<Argument> arguments, int64_t ite
   return {{{"typed.cl", "quantize.cl"}, DType::f32}, std::move(entry), std::move(arguments), items};
 }
 
-Launch map_scaled(std::string entry, const Node& node, const ops::ScaleMap& map, const Argument& scale,
-                  DType scale_dtype, const Argument& zero_point) {
+Scaling scaling_of(const Node& node, const ops::ScaleMap& map, DType scale_dtype) {
   const Route route{{{map.outer, {map.outer_step}}, {map.extent, {0, 1}}, {map.inner, {map.inner_step}}}};
-  const Scaling scaling{route.walk(),           narrow(std::min(map.block, map.extent)),
-                        narrow(map.block_step), type_code(node.inputs.dtype(0)),
-                        type_code(scale_dtype), type_code(node.output().dtype)};
-  return launch_of(std::move(entry), {input(0), scale, zero_point, output(), value(scaling)}, scaling.walk.count);
+  return {route.walk(),           narrow(std::min(map.block, map.extent)),
+          narrow(map.block_step), type_code(node.inputs.dtype(0)),
+          type_code(scale_dtype), type_code(node.output().dtype)};
 }
 
 template <class Op>
 Schedule plan_scaled(const Op& op, const Node& node, const DeviceTraits&) {
   using Ports = ops::Granularity;
-  return only(map_scaled(node.op.is<ops::QuantizeLinear>() ? "quantize" : "dequantize", node,
-                         op.granularity.resolve(node.inputs), input(Ports::scale), node.inputs.dtype(Ports::scale),
-                         input(Ports::zero_point)));
+  const auto* quantize = node.op.as<ops::QuantizeLinear>();
+  const std::string entry = quantize != nullptr ? "quantize" : "dequantize";
+  const DType scale_dtype = node.inputs.dtype(Ports::scale);
+  std::vector arguments{input(Ports::x), input(Ports::scale), input(Ports::zero_point), output(),
+                        value(scaling_of(node, op.granularity.resolve(node.inputs), scale_dtype))};
+  if (!node.low_bit_dtype()) return only(launch_of(entry, std::move(arguments), node.output().size()));
+  arguments.insert(arguments.end(), {format_argument(node.inputs.dtype(Ports::x)), format_argument(scale_dtype),
+                                     format_argument(node.output().dtype, quantize == nullptr || quantize->saturate)});
+  return only(low_bit_launch(node, entry + "_low_bit", std::move(arguments)));
 }
 
 Schedule plan_dynamic_quantize(const ops::DynamicQuantizeLinear& op, const Node& node, const DeviceTraits&) {
@@ -39,8 +44,9 @@ Schedule plan_dynamic_quantize(const ops::DynamicQuantizeLinear& op, const Node&
   schedule.launches = {launch_of("partial_bounds", {input(0), bounds, value(count), value(parts)}, parts),
                        launch_of("span_bounds", {bounds, output(op.scale), output(op.zero_point), value(parts)}, 1)};
   if (count > 0) {
+    const Argument scaling = value(scaling_of(node, {.inner = count}, DType::f32));
     schedule.launches.push_back(
-        map_scaled("quantize", node, {.inner = count}, output(op.scale), DType::f32, output(op.zero_point)));
+        launch_of("quantize", {input(0), output(op.scale), output(op.zero_point), output(), scaling}, count));
   }
   return schedule;
 }

@@ -25,7 +25,7 @@ struct Reduction {
     }
     kept = kept_route.walk();
     reduced = reduced_route.walk();
-    lanes = team_lanes(kept.count, reduced.count, reduced.step[0][0] == 1, device.is_cpu);
+    lanes = team_lanes(kept.count, reduced.count, reduced.step[0][0] == 1, device);
   }
 
   Schedule schedule(DType dtype, const std::string& entry, std::vector<Argument> arguments) const {
@@ -87,9 +87,11 @@ Schedule plan_top_k(const ops::TopK& op, const Node& node, const DeviceTraits&) 
   return schedule;
 }
 
-Schedule plan_cum_sum(const ops::CumSum& op, const Node& node, const DeviceTraits&) {
-  return for_each_row(node, node.inputs.integers(op.axis)[0], "cum_sum",
-                      {output(), value<int>(op.exclusive), value<int>(op.reverse)});
+template <class Op>
+Schedule plan_cumulative(const Op& op, const Node& node, const DeviceTraits&) {
+  return for_each_row(
+      node, node.inputs.integers(op.axis)[0], "accumulate",
+      {output(), value<int>(op.exclusive), value<int>(op.reverse), value<int>(node.op.is<ops::CumProd>())});
 }
 
 Schedule plan_softmax(const ops::Softmax& op, const Node& node, const DeviceTraits& device) {
@@ -108,7 +110,8 @@ void add_reductions(Planners& planners) {
   planners.add(plan_global_average_pool);
   planners.add(plan_arg_extreme);
   planners.add(plan_top_k);
-  planners.add(plan_cum_sum);
+  planners.add(plan_cumulative<ops::CumSum>);
+  planners.add(plan_cumulative<ops::CumProd>);
   planners.add(plan_softmax);
 }
 

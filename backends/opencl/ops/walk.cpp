@@ -41,12 +41,14 @@ int narrow(int64_t number) {
   return static_cast<int>(number);
 }
 
-int team_lanes(int64_t sums, int64_t terms, bool terms_are_adjacent, bool is_cpu) {
+int team_lanes(int64_t sums, int64_t terms, bool terms_are_adjacent, const DeviceTraits& device) {
   // A CPU gains nothing from a team: it runs a work-group's items one after another.
   constexpr int64_t sums_that_fill_a_gpu = 1 << 14;
-  if (is_cpu || (!terms_are_adjacent && sums >= sums_that_fill_a_gpu)) return 1;
+  if (device.is_cpu || (!terms_are_adjacent && sums >= sums_that_fill_a_gpu)) return 1;
   constexpr int64_t fewest_terms_for_a_lane = 4;
-  return static_cast<int>(std::bit_floor<uint64_t>(std::clamp<int64_t>(terms / fewest_terms_for_a_lane, 1, 32)));
+  const int64_t most_lanes = device.fitted_group(32);
+  return static_cast<int>(
+      std::bit_floor<uint64_t>(std::clamp<int64_t>(terms / fewest_terms_for_a_lane, 1, most_lanes)));
 }
 
 Route Route::through(const Shape& shape, const std::vector<Ints>& strides) {

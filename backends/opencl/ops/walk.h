@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "backends/opencl/device/traits.h"
 #include "backends/opencl/kernels/arguments.h"
 #include "engine/tensor/shape.h"
 
@@ -12,7 +13,7 @@ namespace assay::opencl {
 int narrow(int64_t number);
 
 // How many work-items share each of `sums` sums of `terms` terms. See `Team` in walk.cl.
-int team_lanes(int64_t sums, int64_t terms, bool terms_are_adjacent, bool is_cpu);
+int team_lanes(int64_t sums, int64_t terms, bool terms_are_adjacent, const DeviceTraits& device);
 
 // A Walk while it is planned.
 struct Route {

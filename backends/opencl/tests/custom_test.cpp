@@ -206,14 +206,15 @@ TEST_F(Custom, RejectsAKernelThatDoesNotFitItsBindings) {
   EXPECT_THAT(attempt, ThrowsMessage<BadKernel>(HasSubstr("int does not suit the argument float* b")));
 }
 
-TEST_F(Custom, TrapSimpleGpuCountsLettersFromTheLeftAndPredefinesItsMacros) {
+// The macros count axes from the left. An input's work sizes count from the right, as far as the output has axes.
+TEST_F(Custom, TrapSimpleGpuCountsLettersInTwoWaysAndPredefinesItsMacros) {
   load(R"(<CustomLayer name="Mine" type="SimpleGPU" version="1">
     <Kernel entry="show"><Source filename="k.cl"/><Define name="NUM 3"/><Define name="GIVEN" type="float" param="a" default="9"/>
       <Define name="LIST" type="int[]" param="absent" default="4,5"/></Kernel>
     <Buffers><Data arg-index="3" name="weights"/><Tensor arg-index="0" type="output" port-index="0"/>
       <Tensor arg-index="1" type="input" port-index="1" format="FYXB"/><Tensor arg-index="2" type="input" port-index="0"/>
       <Tensor arg-index="4" type="internal" port-index="0" size="2*INPUT0_DIMS[1]"/></Buffers>
-    <CompilerOptions options="-DOPTION=6"/><WorkSizes dim="input" global="B,F,Y*X"/></CustomLayer>)",
+    <CompilerOptions options="-DOPTION=6"/><WorkSizes dim="input" global="X-1,X,1+B+F+Y"/></CustomLayer>)",
        R"(__kernel void show(__global OUTPUT0_TYPE* y, __global const float* b, __global const float* a,
                              __global const float* w, __global float* own) {
     if (get_global_id(0) + get_global_id(1) > 0) return;

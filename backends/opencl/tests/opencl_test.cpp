@@ -7,6 +7,7 @@
 
 #include "backends/opencl/backend.h"
 #include "backends/opencl/device/choice.h"
+#include "backends/opencl/device/error_name.h"
 #include "backends/opencl/ops/product.h"
 #include "backends/opencl/ops/walk.h"
 #include "backends/reference/reference.h"
@@ -111,6 +112,81 @@ TEST_F(OpenCl, PlanningBuildsNothingAndNewShapesBuildNothingMore) {
     EXPECT_EQ(run(product(side)).reals(), reference::evaluate(product(side))[0].reals()) << side;
     EXPECT_EQ(device->programs_built(), 1);
   }
+}
+
+// The real device, with other traits for the planners.
+class LimitedDevice final : public Device {
+ public:
+  explicit LimitedDevice(std::shared_ptr<Device> real) : limits(real->traits()), real_(std::move(real)) {}
+
+  DeviceTraits limits;
+  int64_t largest_launched_group = 0;
+
+  const DeviceTraits& traits() const override { return limits; }
+  std::shared_ptr<TensorFactory> memory() const override { return real_->memory(); }
+  Kernel compile(std::shared_ptr<const Schedule> schedule) override {
+    for (const Launch& launch : schedule->launches) {
+      largest_launched_group = std::max(largest_launched_group, launch.group_size);
+    }
+    return real_->compile(schedule);
+  }
+  Signature signature(const Program& program, const std::string& entry) override {
+    return real_->signature(program, entry);
+  }
+  void copy(const Buffer& from, size_t from_offset, Buffer& to, size_t to_offset, size_t count) override {
+    real_->copy(from, from_offset, to, to_offset, count);
+  }
+  size_t programs_built() const override { return real_->programs_built(); }
+  void finish() override { real_->finish(); }
+
+ private:
+  std::shared_ptr<Device> real_;
+};
+
+TEST_F(OpenCl, FitsItsWorkGroupsToTheDevice) {
+  const auto small = std::make_shared<LimitedDevice>(device);
+  small->limits.largest_group = 12;
+  small->limits.is_cpu = false;  // So that a team of work-items shares each sum.
+  backend = backend_on(small);
+  const Tensor square = counting(DType::f32, {40, 40});
+  for (const Node& node : {node_of(ops::MatMul{}, {square, square}), node_of(ops::Transpose{}, {square}),
+                           node_of(ops::Reduce{}, {counting(DType::f32, {5, 300}), Tensor::list({1})})}) {
+    EXPECT_EQ(run(node).reals(), reference::evaluate(node)[0].reals()) << node.op.name();
+  }
+  EXPECT_EQ(small->largest_launched_group, 8);
+}
+
+TEST_F(OpenCl, DeclinesATensorThatNoBufferCanHold) {
+  const auto small = std::make_shared<LimitedDevice>(device);
+  small->limits.largest_buffer = 64;
+  const auto plan = [&](int64_t rows) {
+    return backend_on(small)->plan(node_of(ops::Transpose{}, {counting(DType::f32, {rows, 4})}));
+  };
+  EXPECT_TRUE(std::holds_alternative<Recipe>(plan(4)));
+  EXPECT_EQ(std::get<Refusal>(plan(5)).why, Why::device);
+  EXPECT_THROW(device->memory()->allocate(device->traits().largest_buffer + 1), Unsupported);
+}
+
+TEST_F(OpenCl, DeclinesALaunchPastItsKernelsLimits) {
+  const Program program{.users_source = "kernel void k(local int* part) { part[0] = 0; }"};
+  const auto compile = [&](int64_t group, size_t local_bytes) {
+    const Launch launch{.program = program,
+                        .entry = "k",
+                        .arguments = {local_memory(local_bytes)},
+                        .global = {group},
+                        .local = {group}};
+    device->compile(std::make_shared<Schedule>(Schedule{"", {launch}}));
+  };
+  compile(1, 4);
+  EXPECT_THAT([&] { compile(1, device->traits().local_memory + 1); },
+              ThrowsMessage<Unsupported>(HasSubstr("bytes of local memory")));
+  EXPECT_THAT([&] { compile(device->traits().largest_group + 1, 4); },
+              ThrowsMessage<Unsupported>(HasSubstr("needs work-groups of")));
+}
+
+TEST(OpenClErrors, AreNamed) {
+  EXPECT_EQ(error_name(-54), "CL_INVALID_WORK_GROUP_SIZE (-54)");
+  EXPECT_EQ(error_name(-9999), "-9999");
 }
 
 // Only a GPU plans these, so here the simulator is taken for one. It would throw for an overrun or a race.

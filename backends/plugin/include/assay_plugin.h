@@ -1,5 +1,5 @@
 /* The interface of a plug-in: a shared library that `assay check --backend plugin:LIB.so` checks.
- * It is C99 and C++, and there is nothing to link. A plug-in defines assay_plugin_open(), the last function here.
+ * It is C99 and C++, and there is nothing to link. A plug-in defines assay_plugin_open(), near the end.
  * All calls come from one thread of a worker process. A plug-in may print to standard output and standard error. */
 #ifndef ASSAY_PLUGIN_H
 #define ASSAY_PLUGIN_H
@@ -136,6 +136,15 @@ typedef struct AssayPlugin {
 /* Called once. `options` are the SPEC's, as in {"key=value", NULL}, and last for the call. The result must stay.
  * Null, with a message, ends the run as bad usage. */
 __attribute__((visibility("default"))) const AssayPlugin* assay_plugin_open(const char* const* options, char* message);
+
+/* Optional: define both or neither. Switches are what can be turned off without changing a right result, such as
+ * fusions, threads or memory reuse. A finding names the fewest that cure it, and prefers those listed first.
+ * The first function is called once, after assay_plugin_open(). Its list must stay, and both lists end with a null.
+ * The second is AssayPlugin.prepare(), with these switches off for this model. */
+__attribute__((visibility("default"))) const char* const* assay_plugin_switches(void);
+__attribute__((visibility("default"))) AssayStatus assay_plugin_prepare_without(const char* const* switches,
+                                                                                const AssayGraph* graph, void** model,
+                                                                                char* message);
 
 #ifdef __cplusplus
 }

@@ -53,6 +53,9 @@ static AssayStatus run(void* model, const AssayRun* call, char* message) {
   if (has_fault("fail")) return memset(message, '!', ASSAY_MESSAGE_SIZE), ASSAY_FAILED;
   if (has_fault("none")) return ASSAY_OK;
   if (has_fault("rank")) return call->add_output(call, x->type, -2, x->shape) ? ASSAY_FAILED : ASSAY_OK;
+  static const int64_t huge[] = {0, INT64_C(1) << 40, INT64_C(1) << 40};
+  if (has_fault("huge-empty")) return call->add_output(call, x->type, 3, huge) ? ASSAY_OK : ASSAY_FAILED;
+  if (has_fault("huge")) return call->add_output(call, x->type, 1, huge + 1) ? ASSAY_OK : ASSAY_FAILED;
   char* y = call->add_output(call, x->type, x->rank, x->shape);
   if (!has_fault("unwritten")) memcpy(y, call->inputs[0], x->size);
   if (has_fault("extra")) call->add_output(call, x->type, x->rank, x->shape);

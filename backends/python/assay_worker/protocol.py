@@ -1,5 +1,6 @@
 """Frames, as docs/worker-protocol.md specifies them. It needs no package, so it can report a missing one."""
 
+import io
 import json
 import math
 import os
@@ -25,18 +26,29 @@ Header = dict[str, Any]
 class Request(NamedTuple):
     header: Header
     onnx_model: bytes
+    encoded: list[bytes]
     tensors: list[Tensor]
 
 
-class ParentLink:
-    """Takes standard input and output out of the reach of all other code in the process, native code included."""
+class Reply(NamedTuple):
+    header: Header
+    tensors: Sequence[Tensor] = ()
+    encoded: Sequence[bytes] = ()
 
-    def __init__(self) -> None:
-        self._requests = os.fdopen(os.dup(0), "rb")
-        self._replies = os.fdopen(os.dup(1), "wb")
+
+class ParentLink:
+    def __init__(self, requests: io.BufferedReader, replies: io.BufferedWriter) -> None:
+        self._requests = requests
+        self._replies = replies
+
+    @classmethod
+    def of_standard_streams(cls) -> "ParentLink":
+        """Takes standard input and output out of the reach of all other code in the process, native code included."""
+        link = cls(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
+        return link
 
     def receive(self) -> Request | None:
         """None at the end of the input."""
@@ -47,17 +59,21 @@ class ParentLink:
             raise ValueError(f"bytes that are no frame: {magic!r}")
         header = json.loads(self._read(header_size))
         onnx_model = self._read(header.get("size", 0))
+        encoded = [self._read(size) for size in header.get("encoded", [])]
         tensors = [self._read_tensor(entry["type"], tuple(entry["shape"])) for entry in header.get("tensors", [])]
-        if len(onnx_model) + sum(len(tensor.data) for tensor in tensors) != payload_size:
+        if len(onnx_model) + sum(map(len, encoded)) + sum(len(tensor.data) for tensor in tensors) != payload_size:
             raise ValueError("a payload of another size than its header says")
-        return Request(header, onnx_model, tensors)
+        return Request(header, onnx_model, encoded, tensors)
 
-    def send(self, header: Header, tensors: Sequence[Tensor] = ()) -> None:
+    def send(self, reply: Reply) -> None:
+        header, tensors, encoded = reply
+        if encoded:
+            header = {**header, "encoded": [len(value) for value in encoded]}
         if tensors:
             header = {**header, "tensors": [{"type": tensor.type, "shape": tensor.shape} for tensor in tensors]}
         words = json.dumps(header, ensure_ascii=False).encode(errors="replace")
-        blobs = [tensor.data for tensor in tensors]
-        self._replies.write(b"".join([PREFIX.pack(MAGIC, len(words), sum(map(len, blobs))), words, *blobs]))
+        blobs = [*encoded, *(tensor.data for tensor in tensors)]
+        self._replies.writelines([PREFIX.pack(MAGIC, len(words), sum(map(len, blobs))), words, *blobs])
         self._replies.flush()
 
     def _read_tensor(self, element_type: str, shape: tuple[int, ...]) -> Tensor:

@@ -12,6 +12,12 @@ T clamped(const T& x, double low, double high) {
   return minimum(maximum(x, T(low)), T(high));
 }
 
+// A constant that follows from attributes alone. Those are f32, so an f64 layer may have worked it out in f32.
+template <class T>
+T folded_in_f32(const T& constant) {
+  return or_formula(constant, [&] { return rounded_from(constant, DType::f32); });
+}
+
 // Functions with a bend are written with relu, which needs no decision on which side an inexact x lies.
 template <class T>
 T leaky_relu(const T& x, const T& slope) {

@@ -13,7 +13,7 @@ struct RecurrenceStep {
   const GateArithmetic<T>& arithmetic;
   const SequenceRun<T>& sequence;
   int64_t d;
-  const T* x;
+  std::span<const T> x;
 
   std::vector<T> gate(const ops::Activation& function, int64_t block, const std::vector<T>& h) const {
     std::vector<T> values(h.size());
@@ -60,9 +60,9 @@ template <class T>
 void recurrence(const ops::Recurrence& op, Call& call, Numbers<T>& numbers) {
   const ops::SequenceSizes size = op.sizes(call.inputs);
   const std::array functions{op.step(0), op.step(size.directions() - 1)};
-  const GateArithmetic<T> arithmetic{call.inputs.dtype(0), op.functions.clip};
+  const GateArithmetic<T> arithmetic{call.inputs.dtype(0), op.functions.clip, &call};
   SequenceRun<T> sequence(call, numbers, size, op.gates(), 1);
-  sequence.run([&](int64_t d, const T* x, auto& states) {
+  sequence.run([&](int64_t d, std::span<const T> x, auto& states) {
     states[0] = RecurrenceStep<T>{op, functions.at(d), arithmetic, sequence, d, x}.next(states[0]);
   });
 }

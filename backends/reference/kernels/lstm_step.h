@@ -8,6 +8,7 @@ namespace assay::reference {
 // Takes one unit of one direction from its gates' inputs to its states.
 template <class T>
 class LstmStepper : GateArithmetic<T> {
+  using GateArithmetic<T>::activated;
   using GateArithmetic<T>::clipped;
   using GateArithmetic<T>::gate;
   using GateArithmetic<T>::keep;
@@ -22,12 +23,12 @@ class LstmStepper : GateArithmetic<T> {
   };
 
   // `peepholes` are this direction's, or none.
-  LstmStepper(Call& call, const ops::LstmStep& step, ops::GateOrder order, int64_t hidden, std::span<const T> peepholes)
-      : GateArithmetic<T>{call.inputs.dtype(0), step.clip},
+  LstmStepper(Call& call, const ops::LstmStep& step, ops::GateOrder order, int64_t hidden, Elements<T> peepholes)
+      : GateArithmetic<T>{call.inputs.dtype(0), step.clip, &call},
         step_(step),
         blocks_(ops::GateBlocks::of(order)),
         hidden_(hidden),
-        peepholes_(factors_of(peepholes)),
+        peepholes_(peepholes, 1),
         clips_cell_(step.clip && call.takes_alternative(Convention::lstm_clip_cell)) {}
 
   // gate_input(row) gives the Sum for that row of the weights.
@@ -40,12 +41,12 @@ class LstmStepper : GateArithmetic<T> {
     const T candidate = gate(step_.candidate, row(blocks_.candidate));
     const T next_c = keep(keep(forget * c) + keep(input * candidate));
     const T output = gate(step_.gate, with_peephole(row(blocks_.output), hidden_ + unit, next_c));
-    return {keep(output * keep(activate(step_.output, clips_cell_ ? clipped(next_c) : next_c))), next_c};
+    return {keep(output * activated(step_.output, clips_cell_ ? clipped(next_c) : next_c)), next_c};
   }
 
  private:
   Sum<T> with_peephole(Sum<T> sum, int64_t index, const T& c) const {
-    if (!peepholes_.items.empty()) add_dot(sum, {&c, 1}, peepholes_, index);
+    if (!peepholes_.empty()) add_dot(sum, {&c, 1}, peepholes_, index);
     return sum;
   }
 

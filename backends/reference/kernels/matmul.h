@@ -2,45 +2,41 @@
 
 #include "backends/reference/call.h"
 #include "backends/reference/kernels/activation.h"
+#include "backends/reference/kernels/products.h"
 #include "engine/ops/matmul.h"
 
 namespace assay::reference {
 
-// Each column of each matrix in turn.
-template <class T>
-Factors<T> columns_of(std::span<const T> matrices, int64_t rows, int64_t columns) {
-  Factors<T> factors;
-  for (int64_t first = 0; first < std::ssize(matrices); first += rows * columns) {
-    for (int64_t n = 0; n < columns; ++n) {
-      for (int64_t k = 0; k < rows; ++k) factors.append(matrices[first + k * columns + n]);
-    }
-  }
-  return factors;
-}
-
 template <class T>
 void gemm(const ops::Gemm& op, Call& call, Numbers<T>& numbers) {
-  const std::span<const T> a = numbers.read(ops::Gemm::a);
-  const std::span<const T> c = numbers.read(ops::Gemm::c);
+  const Elements<T> a = numbers.read(ops::Gemm::a);
+  const Elements<T> c = numbers.read(ops::Gemm::c);
   const Shape& shape = call.node.output().shape;
-  const int64_t rows = shape[0];
-  const int64_t columns = shape[1];
-  const int64_t depth = call.inputs.shape(ops::Gemm::a)[op.transpose_a ? 0 : 1];
+  const ops::Gemm::Sizes size = op.sizes(call.inputs);
   const Ints c_strides = broadcast_strides(c.empty() ? Shape{} : call.inputs.shape(ops::Gemm::c), shape);
-  const std::span<const T> b = numbers.read(ops::Gemm::b);
-  const Factors<T> b_columns = op.transpose_b ? factors_of(b) : columns_of(b, depth, columns);
+  const Factors<T> b_columns(numbers.read(ops::Gemm::b), size.k, op.transpose_b ? 1 : size.n);
 
-  std::vector<T> y(rows * columns);
-  for (int64_t m = 0; m < rows; ++m) {
-    for (int64_t n = 0; n < columns; ++n) {
-      Sum<T> sum;
-      if (depth > 0)
-        add_products(sum, {&a[op.transpose_a ? m : m * depth], depth, op.transpose_a ? rows : 1}, b_columns, n * depth);
-      sum.scale(op.alpha);
-      if (!c.empty() && op.beta != 0) sum.add(T(op.beta), c[m * c_strides[0] + n * c_strides[1]]);
-      y[m * columns + n] = activate_if_fused(op.activation, sum.total());
+  Results<T> y(element_count(shape));
+  Ints c_rows;
+  const Ints c_row_strides(c_strides.begin(), c_strides.end() - 1);
+  for_each_index(Shape(shape.begin(), shape.end() - 1),
+                 [&](const Ints& index, int64_t /*row*/) { c_rows.push_back(offset_of(index, c_row_strides)); });
+  const auto append_row = [&](std::vector<T>& to, int64_t row) {
+    const int64_t first = size.is_a_transposed ? row / size.m * size.m * size.k + row % size.m : row * size.k;
+    append_from(to, a, first, size.k, size.is_a_transposed ? size.m : 1);
+  };
+  const auto finish = [&](int64_t row, int64_t n, Sum<T>& sum) {
+    sum.scale(op.alpha);
+    const T addend = c.empty() ? T{} : c[c_rows[row] + n * c_strides.back()];
+    if (!c.empty() && op.beta != 0) sum.add(T(op.beta), addend);
+    T result = activate_if_fused(op.activation, sum.total());
+    if constexpr (is_real<T>) {
+      const bool may_give_nan = op.beta == 0 && !std::isfinite(value_of(addend));
+      if (may_give_nan && !op.zero_beta_drops_c) result = either(result, T(undefined<double>()));
     }
-  }
+    y[row * size.n + n] = result;
+  };
+  multiply_rows(std::ssize(c_rows), append_row, b_columns, {0, size.n, size.k, size.k}, finish);
   numbers.write(0, std::move(y));
 }
 
@@ -49,20 +45,16 @@ void matmul(const ops::MatMul& /*op*/, Call& call, Numbers<T>& numbers) {
   const ops::MatMul::Sizes size = ops::MatMul::sizes(call.inputs.shape(0), call.inputs.shape(1));
   const Ints a_strides = broadcast_strides(size.a_batch, size.batch);
   const Ints b_strides = broadcast_strides(size.b_batch, size.batch);
-  const std::span<const T> all_a = numbers.read(0);
-  const Factors<T> b_columns = columns_of(numbers.read(1), size.k, size.n);
+  const Elements<T> a = numbers.read(0);
+  const Factors<T> b_columns(numbers.read(1), size.k, size.n);
 
-  std::vector<T> y(call.node.output().size());
+  Results<T> y(call.node.output().size());
   for_each_index(size.batch, [&](const Ints& index, int64_t item) {
-    const T* a = all_a.data() + offset_of(index, a_strides) * size.m * size.k;
-    const int64_t b = offset_of(index, b_strides) * size.k * size.n;
-    for (int64_t m = 0; m < size.m; ++m) {
-      for (int64_t n = 0; n < size.n; ++n) {
-        Sum<T> sum;
-        add_products(sum, {a + m * size.k, size.k}, b_columns, b + n * size.k);
-        y[(item * size.m + m) * size.n + n] = sum.total();
-      }
-    }
+    const int64_t first_a = offset_of(index, a_strides) * size.m * size.k;
+    const Columns columns{offset_of(index, b_strides) * size.k * size.n, size.n, size.k, size.k};
+    multiply_rows(
+        size.m, [&](std::vector<T>& to, int64_t m) { append_from(to, a, first_a + m * size.k, size.k); }, b_columns,
+        columns, [&](int64_t m, int64_t n, Sum<T>& sum) { y[(item * size.m + m) * size.n + n] = sum.total(); });
   });
   numbers.write(0, std::move(y));
 }

@@ -4,6 +4,8 @@
 
 #include "backends/reference/kernels/elementwise.h"
 #include "backends/reference/kernels/indexing.h"
+#include "backends/reference/kernels/random_draw.h"
+#include "engine/ops/fold.h"
 #include "engine/ops/join.h"
 #include "engine/ops/pad.h"
 #include "engine/ops/rearrange.h"
@@ -182,8 +184,11 @@ void depth_to_space(const ops::DepthToSpace& op, Call& call) {
 void space_to_depth(const ops::SpaceToDepth& op, Call& call) {
   const int64_t channels = to_channels_first(call.inputs.shape(0), op.data_layout)[1];
   const auto locate = [&](Ints& index) {
-    const int64_t place_in_block = index[1] / channels;
-    index = {index[0], index[1] % channels, index[2] * op.block + place_in_block / op.block,
+    const bool is_channel_last = op.mode == ops::SpaceToDepth::Mode::channel_last;
+    const int64_t area = op.block * op.block;
+    const int64_t place_in_block = is_channel_last ? index[1] / channels : index[1] % area;
+    const int64_t channel = is_channel_last ? index[1] % channels : index[1] / area;
+    index = {index[0], channel, index[2] * op.block + place_in_block / op.block,
              index[3] * op.block + place_in_block % op.block};
     return true;
   };
@@ -196,6 +201,36 @@ void trilu(const ops::Trilu& op, Call& call) {
     const int64_t diagonal = index.back() - index.end()[-2];
     return op.upper ? diagonal >= k : diagonal <= k;
   });
+}
+
+void bit_cast(const ops::BitCast& op, Call& call) {
+  const Tensor& x = call.values[0];
+  if (op.to == x.dtype()) return call.copy(0, 0, 0, 0, x.size());
+  call.outputs[0] = Tensor(call.node.output(), x.bytes());
+  for (int64_t i = 0; i < x.size(); ++i) {
+    const bool is_no_bool = op.to == DType::boolean && call.outputs[0].integer(i) > 1;
+    if (is_no_bool || !call.is_certain(0, i)) call.leave_undefined(0, i);
+  }
+}
+
+void max_unpool(const ops::MaxUnpool& op, Call& call) {
+  const std::span<const Integer> indices = call.read(op.indices);
+  const int64_t size = call.node.output().size();
+  Ints sources(size, -1);
+  for (int64_t from = 0; from < std::ssize(indices); ++from) {
+    const auto to = static_cast<int64_t>(indices[from].value);
+    call.copy(0, to, op.x, from, 1);
+    sources[to] = from;
+  }
+  // ONNX does not say which of two elements with one index wins. An uncertain index may leave its place empty.
+  for (int64_t from = 0; from < std::ssize(indices); ++from) {
+    if (!indices[from].defined) call.may_also_be(0, static_cast<int64_t>(indices[from].value), 0);
+    const auto [low, high] = bounds_of(indices[from]);
+    const auto last = static_cast<int64_t>(std::min(high, static_cast<double>(size - 1)));
+    for (auto to = static_cast<int64_t>(std::max(low, 0.0)); to <= last; ++to) {
+      if (sources[to] != from) call.may_also_copy(0, to, op.x, from);
+    }
+  }
 }
 
 }  // namespace
@@ -223,6 +258,9 @@ const MovementKernels& movement_kernels() {
     table.add(depth_to_space);
     table.add(space_to_depth);
     table.add(trilu);
+    table.add(random_draw);
+    table.add(max_unpool);
+    table.add(bit_cast);
     add_indexing(table);
     return table;
   }();

@@ -11,9 +11,9 @@ void range(const ops::Range& op, Call& call, Numbers<T>& numbers) {
   const T delta = numbers.read(op.delta)[0];
   Sum<T> sum;
   sum.add(numbers.read(op.start)[0]);
-  std::vector<T> y(call.node.output().size());
-  for (T& value : y) {
-    value = sum.total();
+  Results<T> y(call.node.output().size());
+  for (size_t i = 0; i < y.size(); ++i) {
+    y[i] = sum.total();
     sum.add(delta);
   }
   numbers.write(0, std::move(y));

@@ -20,7 +20,7 @@ T seed(bool of_maximum, DType dtype) {
 // The elements first[offset], for each of the offsets.
 template <class T>
 struct Group {
-  const T* first;
+  Elements<T> first;
   const Ints& offsets;
   DType dtype;
 
@@ -53,7 +53,8 @@ struct Group {
   T sum_of_squares() const {
     Sum<T> squares;
     for (const int64_t at : offsets) {
-      squares.add(first[at], first[at]);
+      const T x = first[at];
+      squares.add(x, x);
       squares.end_part(dtype);
     }
     return squares.total();
@@ -77,11 +78,23 @@ struct Group {
 };
 
 template <class T>
-T reduce_group(ops::Reduce::Function function, const Group<T>& group) {
+T mean_of(const Group<T>& group, Call& call) {
+  if (group.offsets.empty()) return undefined<T>();
+  const Sum<T> sum = group.sum();
+  const T mean = sum.mean(std::ssize(group.offsets));
+  if constexpr (!is_real<T>) {
+    const Integer rest = sum.total() - mean * Integer{std::ssize(group.offsets), true};
+    if (rest.value != 0 && call.takes_alternative(Convention::integer_mean)) return either(mean, mean + sign(rest));
+  }
+  return mean;
+}
+
+template <class T>
+T reduce_group(ops::Reduce::Function function, const Group<T>& group, Call& call) {
   using Function = ops::Reduce::Function;
   switch (function) {
     case Function::sum: return group.sum().total();
-    case Function::mean: return group.offsets.empty() ? undefined<T>() : group.sum().mean(std::ssize(group.offsets));
+    case Function::mean: return mean_of(group, call);
     case Function::max: return group.extreme(true);
     case Function::min: return group.extreme(false);
     case Function::prod: return group.product();
@@ -99,7 +112,7 @@ T reduce_group(ops::Reduce::Function function, const Group<T>& group) {
 
 template <class T>
 void reduce(const ops::Reduce& op, Call& call, Numbers<T>& numbers) {
-  const std::span<const T> x = numbers.read(0);
+  const Elements<T> x = numbers.read(0);
   const Shape& shape = call.inputs.shape(0);
   const Ints strides = row_major_strides(shape);
 
@@ -108,10 +121,10 @@ void reduce(const ops::Reduce& op, Call& call, Numbers<T>& numbers) {
   Ints offsets;
   for_each_index(group, [&](const Ints& index, int64_t /*position*/) { offsets.push_back(offset_of(index, strides)); });
 
-  std::vector<T> y(call.node.output().size());
+  Results<T> y(call.node.output().size());
   for_each_index(op.kept_shape(call.inputs), [&](const Ints& index, int64_t position) {
-    const T* first = offsets.empty() ? nullptr : &x[offset_of(index, strides)];
-    y[position] = reduce_group(op.function, Group<T>{first, offsets, call.inputs.dtype(0)});
+    const Elements<T> first = x.subspan(offsets.empty() ? 0 : offset_of(index, strides));
+    y[position] = reduce_group(op.function, Group<T>{first, offsets, call.inputs.dtype(0)}, call);
   });
   numbers.write(0, std::move(y));
 }

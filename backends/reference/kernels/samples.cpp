@@ -94,10 +94,16 @@ std::vector<Sample> samples_of(const Resize& op, const ResizeAxis& axis, bool is
     const double slack = axis.is_untouched() ? 0 : slack_of(axis, i);
     Sample& sample = samples[i];
     sample.is_outside = is_outside(position);
-    sample.is_doubtful = is_outside(position - slack) != is_outside(position + slack);
-    if (sample.is_outside || op.mode == Resize::Mode::nearest || !is_filtered) {
-      sample.terms = {{op.nearest(position, axis.input), 1, 0}};
-      sample.is_doubtful |= op.nearest(position - slack, axis.input) != op.nearest(position + slack, axis.input);
+    sample.is_on_border = is_outside(position - slack) != is_outside(position + slack);
+    const int64_t nearest = op.nearest(position, axis.input);
+    if (op.mode == Resize::Mode::nearest) {
+      for (int64_t at = op.nearest(position - slack, axis.input); at <= op.nearest(position + slack, axis.input);
+           ++at) {
+        if (at != nearest) sample.rivals.push_back(at);
+      }
+    }
+    if ((sample.is_outside && !sample.is_on_border) || op.mode == Resize::Mode::nearest || !is_filtered) {
+      sample.terms = {{nearest, 1, 0}};
     } else {
       sample.terms = filtered(op, axis, position, slack);
     }

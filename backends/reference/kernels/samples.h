@@ -11,9 +11,10 @@ struct Sample {
     double weight;
     double error;  // Of the weight.
   };
-  std::vector<Term> terms;   // In nearest mode, one.
-  bool is_outside = false;   // Of the cropped input, so it takes the extrapolation value.
-  bool is_doubtful = false;  // Rounding decides which element is nearest, or whether it is outside.
+  std::vector<Term> terms;    // In nearest mode, one.
+  Ints rivals;                // In nearest mode, the other elements that rounding may make the nearest.
+  bool is_outside = false;    // Of the cropped input, so it takes the extrapolation value.
+  bool is_on_border = false;  // Rounding decides whether it is outside.
 };
 
 std::vector<Sample> samples_of(const ops::Resize& op, const ops::ResizeAxis& axis, bool is_filtered);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <map>
+#include <utility>
 
+#include "backends/reference/kernels/elementwise.h"
 #include "backends/reference/kernels/indexing.h"
 
 namespace assay::reference {
@@ -15,23 +17,52 @@ T reduced(ops::Scatter::Reduction reduction, const T& held, const T& update) {
 }
 
 template <class T>
+T mean_rounding_down(const Sum<T>& sum, int64_t count) {
+  if constexpr (is_real<T>) {
+    return sum.mean(count);
+  } else {
+    const Integer total = sum.total();
+    return {total.value / count - (total.value % count < 0 ? 1 : 0), total.defined};
+  }
+}
+
+// ONNX converts a mean to the tensor's type only after the division.
+template <class T>
+void average_updates(const ops::Scatter& op, const Ints& positions, Numbers<T>& numbers) {
+  const Elements<T> data = numbers.read(op.data);
+  const Elements<T> updates = numbers.read(op.updates);
+  std::map<int64_t, std::pair<Sum<T>, int64_t>> groups;
+  for (size_t i = 0; i < positions.size(); ++i) {
+    auto& [sum, count] = groups[positions[i]];
+    sum.add(updates[i]);
+    ++count;
+  }
+  Results<T> y = copy_of<T>(data);
+  for (auto& [position, group] : groups) {
+    group.first.add(data[position]);
+    y[position] = mean_rounding_down(group.first, group.second + 1);
+  }
+  numbers.write(0, std::move(y));
+}
+
+template <class T>
 void reduce_updates(const ops::Scatter& op, const Ints& positions, DType dtype, Numbers<T>& numbers) {
-  const std::span<const T> data = numbers.read(op.data);
-  const std::span<const T> updates = numbers.read(op.updates);
-  std::vector<T> y(data.begin(), data.end());
-  // Atomic additions come in any order. For 16-bit types the larger error is that of storing each result.
-  if (op.reduction == ops::Scatter::Reduction::plus && size_of(dtype) > 2) {
-    std::map<int64_t, Sum<T>> sums;
-    for (size_t i = 0; i < positions.size(); ++i) sums[positions[i]].add(updates[i]);
-    for (auto& [position, sum] : sums) {
-      sum.add(y[position]);
-      y[position] = sum.total();
+  const Elements<T> data = numbers.read(op.data);
+  const Elements<T> updates = numbers.read(op.updates);
+  Results<T> y = copy_of<T>(data);
+  // Atomic additions come in any order, and each stores its result.
+  if (op.reduction == ops::Scatter::Reduction::plus) {
+    std::map<int64_t, std::vector<T>> terms;
+    for (size_t i = 0; i < positions.size(); ++i) terms[positions[i]].push_back(updates[i]);
+    for (auto& [position, added] : terms) {
+      added.push_back(data[position]);
+      y[position] = sum_of_tensors(added, dtype).total();
     }
   } else {
     for (size_t i = 0; i < positions.size(); ++i) {
-      T& held = y[positions[i]];
-      held = reduced(op.reduction, held, updates[i]);
+      T held = reduced(op.reduction, std::as_const(y)[positions[i]], updates[i]);
       if constexpr (is_real<T>) held = stored(held, dtype);
+      y[positions[i]] = held;
     }
   }
   numbers.write(0, std::move(y));
@@ -43,6 +74,8 @@ void scatter(const ops::Scatter& op, Call& call, Numbers<T>& numbers) {
   if (op.reduction == ops::Scatter::Reduction::none) {
     call.copy(0, 0, op.data, 0, call.node.output().size());
     for (int64_t i = 0; i < std::ssize(positions); ++i) call.copy(0, positions[i], op.updates, i, 1);
+  } else if (op.reduction == ops::Scatter::Reduction::mean) {
+    average_updates(op, positions, numbers);
   } else {
     reduce_updates(op, positions, call.node.output().dtype, numbers);
   }

@@ -26,7 +26,7 @@ void for_each_window(const ops::WindowAxes& axes, const WindowStrides& strides,
   Shape step_counts(axes.size());
   std::vector<Tap> taps;
   for_each_index(outputs, [&](const Ints& output, int64_t /*position*/) {
-    WindowPosition window{.padded_count = 1};
+    WindowPosition window{.padded_count = 1, .kernel_count = 1};
     for (size_t i = 0; i < axes.size(); ++i) {
       const ops::WindowAxis& axis = axes[i];
       starts[i] = output[i] * axis.stride - axis.before;
@@ -36,6 +36,7 @@ void for_each_window(const ops::WindowAxes& axes, const WindowStrides& strides,
       first_steps[i] = steps_before(0);
       step_counts[i] = steps_before(axis.input) - first_steps[i];
       window.padded_count *= steps_before(axis.input + axis.after);
+      window.kernel_count *= axis.kernel;
       window.output += output[i] * strides.output[i + 2];
     }
     taps.clear();

@@ -18,6 +18,7 @@ struct WindowPosition {
   int64_t output;             // Its offset within one channel.
   std::span<const Tap> taps;  // In row-major order.
   int64_t padded_count;       // The taps together with those in the declared padding.
+  int64_t kernel_count;       // Also those that ceil_mode puts past the padding.
 };
 
 // Strides of whole tensors, channels first; only the spatial ones are used. Pooling gives none for the kernel.

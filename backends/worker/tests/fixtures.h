@@ -17,7 +17,7 @@ using Tensors = std::vector<Tensor>;
 
 inline std::unique_ptr<Runtime> start(const std::string& spec,
                                       std::chrono::milliseconds deadline = std::chrono::minutes(1)) {
-  return start_worker(BackendSpec::parse(spec), deadline);
+  return start_worker(BackendSpec::parse(spec), {.deadline = deadline});
 }
 
 inline Tensors run_once(Runtime& runtime, std::string_view model, const Tensors& inputs = {}) {

@@ -81,14 +81,64 @@ TEST(Worker, ACrashCostsOneCase) {
     EXPECT_TRUE(works(*runtime)) << crash.first;
   }
   ask(*runtime, "crash-in-release");
+  EXPECT_THROW(throw_if_release_failed(*runtime), WorkerCrashed);
   EXPECT_TRUE(works(*runtime));
 }
 
-TEST(Worker, AModelEndsWithItsWorker) {
+TEST(Worker, AModelOutlivesItsWorker) {
   const auto runtime = start_unruly();
   const auto old = runtime->prepare("echo", {});
   EXPECT_THROW(ask(*runtime, "crash"), WorkerCrashed);
-  EXPECT_ERROR(WorkerCrashed, old->run({}, {}), "has ended");
+  EXPECT_EQ(old->run({}, std::byte{9}), Tensors{Tensor::list({9})});
+}
+
+TEST(Worker, AReplyPastOurLimitsIsNoCrashAndKeepsItsShapes) {
+  const auto runtime = start_unruly();
+  const std::vector<std::pair<std::string, Shape>> replies{{"huge-empty", {0, int64_t{1} << 40, int64_t{1} << 40}},
+                                                           {"huge-payload", {int64_t{1} << 40}}};
+  for (const auto& [word, shape] : replies) {
+    try {
+      ask(*runtime, word);
+      ADD_FAILURE() << word;
+    } catch (const HarnessError& error) {
+      EXPECT_THAT(error.output_types().value(), ElementsAre(TensorType{DType::u8, shape}));
+    }
+    EXPECT_TRUE(works(*runtime));
+  }
+}
+
+TEST(Worker, OneThatDoesNotAnnounceEncodedValuesDeclinesThem) {
+  const auto runtime = start_unruly();
+  EXPECT_TRUE(runtime->info().poisons_outputs);
+  EXPECT_ERROR(DeclinedAtRun, runtime->prepare("echo", {})->run_encoded({}), "only dense tensors");
+}
+
+TEST(Worker, OneThatIsBrokenFromItsStartIsFoundOutByAnothersModel) {
+  const ScratchFolder folder;
+  const std::string spec =
+      text("exec:mkdir '{}/once' || export NO_DEVICE=1; {}", folder.path.string(), unruly_command());
+  const WorkerOptions shared{.deadline = 1min};
+  const auto first = start_worker(BackendSpec::parse(spec), shared);
+  const auto second = start_worker(BackendSpec::parse(spec), shared);
+  EXPECT_TRUE(works(*first));
+  EXPECT_ERROR(WorkerLost, second->prepare("other", {}), "in new workers too");
+}
+
+TEST(Worker, RefusalsThatNothingVouchedForEndTheRunOnceTheWorkerProvesBroken) {
+  const ScratchFolder folder;
+  const std::string spec =
+      text("exec:mkdir '{}/once' && export NO_DEVICE=1; {}", folder.path.string(), unruly_command());
+  const WorkerOptions shared{.deadline = 1min};
+  const auto first = start_worker(BackendSpec::parse(spec), shared);
+  const auto second = start_worker(BackendSpec::parse(spec), shared);
+  EXPECT_THROW(first->prepare("echo", {}), Unsupported);
+  EXPECT_TRUE(works(*second));
+  EXPECT_ERROR(WorkerLost, first->prepare("echo", {}), "earlier refusals prove nothing");
+}
+
+TEST(Worker, OneThatIsKilledWhileItStartsIsStartedAgain) {
+  const ScratchFolder folder;
+  EXPECT_TRUE(works(*start(text("exec:mkdir '{}/once' && kill -9 $$; {}", folder.path.string(), unruly_command()))));
 }
 
 TEST(Worker, AHangCostsOneCaseAndKillsTheGroup) {
@@ -98,6 +148,7 @@ TEST(Worker, AHangCostsOneCaseAndKillsTheGroup) {
   EXPECT_ERROR(WorkerTimedOut, ask(*runtime, "hang"), "gave no answer in 1 s; it last printed:\nstuck here");
   EXPECT_TRUE(gets_killed(grandchild));
   EXPECT_ERROR(WorkerTimedOut, ask(*runtime, "print-for-ever"), "again");
+  EXPECT_ERROR(WorkerTimedOut, ask(*runtime, "stop"), "stopped by a signal");
   EXPECT_TRUE(works(*runtime));
 }
 
@@ -113,7 +164,7 @@ TEST(Worker, ADeadWorkerRaisesNoSigpipeAndFailsNoLaterCase) {
   };
   const auto model = runtime->prepare("echo", {});
   kill_worker();
-  EXPECT_ERROR(WorkerCrashed, model->run({}, {}), "SIGKILL");
+  EXPECT_EQ(model->run({}, std::byte{9}), Tensors{Tensor::list({9})});
   kill_worker();
   EXPECT_TRUE(works(*runtime));
 }

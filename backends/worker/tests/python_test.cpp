@@ -10,7 +10,7 @@ using ::testing::ElementsAre;
 
 // The model's one operator names the method that runs it.
 constexpr std::string_view scripted_backend = R"(
-import ctypes, os, sys
+import ctypes, os, sys, unittest
 import numpy as np
 import onnx.backend.base
 from onnx.backend.base import Backend
@@ -30,6 +30,7 @@ class Model:
     def words(self, inputs): return ["text"]
     def fail(self, inputs): raise ValueError("no luck")
     def scribble(self, inputs): inputs[0] += 1; return inputs
+    def skip(self, inputs): raise unittest.SkipTest("not today")
     def leave(self, inputs): sys.exit(4)
     def crash(self, inputs): print("about to"); ctypes.string_at(0)
 
@@ -84,6 +85,7 @@ TEST_F(Python, EachKindOfTroubleHasItsError) {
   EXPECT_ERROR(Unsupported, run(*runtime, "Conv", x_), "no attribute 'Conv'");
   EXPECT_ERROR(DeviceError, run(*runtime, "fail", x_), "ValueError: no luck");
   EXPECT_ERROR(DeviceError, run(*runtime, "words", x_), "no tensor of numbers");
+  EXPECT_ERROR(DeclinedAtRun, run(*runtime, "skip", x_), "SkipTest: not today");
   EXPECT_ERROR(MemoryFault, run(*runtime, "scribble", x_), "changed input 0");
   EXPECT_ERROR(WorkerCrashed, run(*runtime, "leave", x_), "status 4");
   EXPECT_ERROR(WorkerCrashed, run(*runtime, "crash", x_), "about to\nFatal Python error: Segmentation fault");
@@ -110,6 +112,18 @@ TEST_F(Python, OnnxRuntimeRunsEveryType) {
   EXPECT_ERROR(Unsupported, run(*runtime, "NoSuchOperator", x_), "NoSuchOperator");
   for (const Tensor& tensor : tensors_of_every_type()) {
     EXPECT_EQ(run(*runtime, "Identity", tensor), Tensors{tensor}) << printable(tensor.type());
+  }
+}
+
+TEST_F(Python, EncodedValuesGoThereAndBack) {
+  const std::vector<std::string> encoded{serialize_tensor(x_, "")};
+  for (const std::string& spec : {spec_of(scripted_backend), std::string("onnxruntime")}) {
+    const auto runtime = start(spec);
+    EXPECT_TRUE(runtime->info().takes_encoded_values);
+    EXPECT_FALSE(runtime->info().poisons_outputs);
+    const auto model = runtime->prepare(unary_model(spec == "onnxruntime" ? "Identity" : "bare", x_.type()), {});
+    write_file(folder_.path / "y.pb", model->run_encoded(encoded).at(0));
+    EXPECT_EQ(load_tensor(folder_.path / "y.pb"), x_);
   }
 }
 

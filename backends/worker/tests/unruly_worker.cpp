@@ -9,6 +9,7 @@
 
 #include "backends/worker/serve.h"
 #include "engine/base/error.h"
+#include "engine/base/text.h"
 
 namespace assay {
 namespace {
@@ -28,6 +29,16 @@ void hang() {
 
 void send_raw(std::string_view bytes) {
   if (write(reply_descriptor, bytes.data(), bytes.size()) < 0) std::abort();
+}
+
+// The start of a reply with one tensor of u8.
+void send_header(std::string_view shape, uint64_t payload_size) {
+  const std::string header = text(R"({{"tensors":[{{"type":"u8","shape":{}}}]}})", shape);
+  const auto header_size = static_cast<uint32_t>(header.size());
+  send_raw(std::string("ASAY")
+               .append(reinterpret_cast<const char*>(&header_size), sizeof header_size)
+               .append(reinterpret_cast<const char*>(&payload_size), sizeof payload_size)
+               .append(header));
 }
 
 int64_t start_hung_child() {
@@ -50,6 +61,9 @@ void misbehave(std::string_view how) {
        }},
       {"garbage", [] { send_raw("oops"), hang(); }},
       {"huge", [] { send_raw("ASAY" + std::string(12, '\x7f')), hang(); }},
+      {"huge-empty", [] { send_header("[0,1099511627776,1099511627776]", 0), hang(); }},
+      {"huge-payload", [] { send_header("[1099511627776]", uint64_t{1} << 40), hang(); }},
+      {"stop", [] { std::raise(SIGSTOP); }},
       {"unsupported", [] { throw Unsupported(Why::dtype, "no f16"); }},
       {"bug", [] { throw std::logic_error("a bug"); }},
   };
@@ -85,6 +99,7 @@ class UnrulyRuntime : public Runtime {
   RuntimeInfo info() const override { return {"unruly", {{"version", "7"}}, {"ai.assay.Stack"}}; }
 
   std::unique_ptr<PreparedModel> prepare(std::string_view word, std::span<const Tensor>) override {
+    if (std::getenv("NO_DEVICE") != nullptr) misbehave("unsupported");
     constexpr std::string_view now = "now:";
     if (word.starts_with(now)) misbehave(word.substr(now.size()));
     return std::make_unique<UnrulyModel>(word);

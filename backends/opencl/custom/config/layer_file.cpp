@@ -131,7 +131,7 @@ Define read_define(Element& element) {
   constexpr std::array<std::string_view, 4> types{"int", "float", "int[]", "float[]"};
   Define define{element.required("name"), element.optional("param"), element.optional("type"),
                 element.optional("default")};
-  if (!define.type.empty()) element.choice("type", types, false);
+  if (std::ranges::count(types, define.type) == 0) define.type.clear();  // As OpenVINO ignores any other.
   return define;
 }
 
@@ -218,8 +218,9 @@ class FileReader {
     for (Element* define : kernel.children("Define")) stage.defines.push_back(read_define(*define));
     stage.bindings = read_gpu_bindings(element.child("Buffers"));
     mend_sole_output(stage, layer);
-    if (Element* options = element.optional_child("CompilerOptions"))
-      stage.compiler_options = options->optional("options");
+    Strings options;
+    for (Element* listed : element.children("CompilerOptions")) options.push_back(listed->optional("options"));
+    stage.compiler_options = join(options, " ");
     stage.work.line = element.line();
     if (Element* work = element.optional_child("WorkSizes")) {
       stage.work = {.global = work->optional("global"), .local = work->optional("local"), .line = work->line()};

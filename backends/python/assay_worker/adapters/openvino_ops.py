@@ -8,10 +8,8 @@ from openvino import opset13 as ops
 from openvino.frontend.onnx import ConversionExtension
 
 from assay_worker.onnx_messages import onnx
-from assay_worker.runtime import UnsupportedError
 
 DOMAIN = "ai.assay"
-CELL_ACTIVATIONS = {"sigmoid", "tanh", "relu"}
 OPENVINO_GATE_ORDER = "fico"
 
 
@@ -25,7 +23,13 @@ def blocks_and_margins(node: Any, margins_name: str) -> list[Any]:
 
 
 def space_to_batch(node: Any) -> Any:
-    return ops.space_to_batch(node.get_input(0), *blocks_and_margins(node, "pads")).outputs()
+    x = node.get_input(0)
+    blocks, before, after = blocks_and_margins(node, "pads")
+    if node.get_input_size() > 1:  # OpenVINO's own operation pads only with zero.
+        value = ops.reshape(node.get_input(1), np.array([], np.int64), special_zero=False)
+        x = ops.pad(x, before, after, "constant", value)
+        before = after = ops.constant(np.zeros_like(before.data))
+    return ops.space_to_batch(x, blocks, before, after).outputs()
 
 
 def batch_to_space(node: Any) -> Any:
@@ -34,7 +38,7 @@ def batch_to_space(node: Any) -> Any:
 
 def lstm_cell(node: Any) -> Any:
     x, h, c, weights = (node.get_input(i) for i in range(4))
-    hidden = h.get_partial_shape()[1].get_length()
+    hidden = weights.get_partial_shape()[0].get_length() // 4
     order = node.get_attribute("gate_order", OPENVINO_GATE_ORDER)
     rows = np.concatenate([np.arange(hidden) + hidden * order.index(gate) for gate in OPENVINO_GATE_ORDER])
 
@@ -48,7 +52,8 @@ def lstm_cell(node: Any) -> Any:
         bias = ops.constant(np.zeros(4 * hidden, np.float32), x.get_element_type())
     activations = [name.lower() for name in node.get_attribute("activations", [])] or None
     clip = node.get_attribute("clip", 0.0)
-    return ops.lstm_cell(x, h, c, w, r, bias, hidden, activations, clip=clip).outputs()
+    alphas, betas = (node.get_attribute(name, []) for name in ("activation_alpha", "activation_beta"))
+    return ops.lstm_cell(x, h, c, w, r, bias, hidden, activations, alphas, betas, clip).outputs()
 
 
 CONVERTERS: dict[str, Callable[[Any], Any]] = {
@@ -67,20 +72,18 @@ def is_zero(constant: onnx.TensorProto) -> bool:
     return not any(any(getattr(constant, field)) for field in fields)
 
 
-def require_expressible(node: onnx.NodeProto, graph: onnx.GraphProto) -> None:
+def drop_zero_padding_value(node: onnx.NodeProto, graph: onnx.GraphProto) -> None:
+    """Leaves the padding to OpenVINO's SpaceToBatch itself wherever that can do it."""
     if node.op_type == "SpaceToBatchNd" and len(node.input) > 1:
         constant = next((constant for constant in graph.initializer if constant.name == node.input[1]), None)
-        if constant is None or not is_zero(constant):
-            raise UnsupportedError("attribute", "OpenVINO's SpaceToBatch pads only with zero")
-    for attribute in node.attribute:
-        if attribute.name == "activations" and {name.decode().lower() for name in attribute.strings} - CELL_ACTIVATIONS:
-            raise UnsupportedError("attribute", "OpenVINO's LSTM cell has only Sigmoid, Tanh and Relu")
+        if not node.input[1] or (constant is not None and is_zero(constant)):
+            del node.input[1:]
 
 
 def adopt_nodes(model: onnx.ModelProto) -> bool:
     """Moves these nodes to ONNX's domain, the only one that an extension in Python can serve. False if it has none."""
     nodes = [node for node in model.graph.node if node.domain == DOMAIN and node.op_type in CONVERTERS]
     for node in nodes:
-        require_expressible(node, model.graph)
+        drop_zero_padding_value(node, model.graph)
         node.domain = ""
     return bool(nodes)

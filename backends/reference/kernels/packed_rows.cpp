@@ -1,0 +1,89 @@
+#include "backends/reference/kernels/packed_rows.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+namespace assay::reference {
+namespace {
+
+using HalfPanel = double __attribute__((vector_size(sizeof(double) * PackedRows::panel / 2)));
+
+// The sums of a panel with this many columns fill most of the vector registers.
+constexpr int64_t tile_columns = 5;
+
+// `tile` holds the columns' k-th factors side by side. Writes a whole panel of sums for each column.
+[[gnu::always_inline]] inline void multiply_tile(const double* rows, const double* tile, int64_t length, double* sums,
+                                                 int64_t column_step) {
+  HalfPanel low[tile_columns] = {};
+  HalfPanel high[tile_columns] = {};
+  for (int64_t k = 0; k < length; ++k, rows += PackedRows::panel, tile += tile_columns) {
+    HalfPanel low_rows;
+    HalfPanel high_rows;
+    std::memcpy(&low_rows, rows, sizeof(HalfPanel));
+    std::memcpy(&high_rows, rows + PackedRows::panel / 2, sizeof(HalfPanel));
+#pragma GCC unroll 5
+    for (int64_t n = 0; n < tile_columns; ++n) {
+      low[n] += low_rows * tile[n];
+      high[n] += high_rows * tile[n];
+    }
+  }
+#pragma GCC unroll 5
+  for (int64_t n = 0; n < tile_columns; ++n) {
+    const std::array<HalfPanel, 2> column{low[n], high[n]};
+    std::memcpy(sums + n * column_step, &column, sizeof(column));
+  }
+}
+
+#if defined(__x86_64__)
+[[gnu::target("avx2")]] void multiply_tile_with_avx2(const double* rows, const double* tile, int64_t length,
+                                                     double* sums, int64_t column_step) {
+  multiply_tile(rows, tile, length, sums, column_step);
+}
+#endif
+
+void multiply_tile_at_best_speed(const double* rows, const double* tile, int64_t length, double* sums,
+                                 int64_t column_step) {
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx2")) return multiply_tile_with_avx2(rows, tile, length, sums, column_step);
+#endif
+  multiply_tile(rows, tile, length, sums, column_step);
+}
+
+// The last column stands in for any that are missing.
+template <class Convert>
+void fill_tile(std::vector<double>& tile, const ColumnsInMemory& columns, int64_t first, Convert convert) {
+  std::array<const double*, tile_columns> sources{};
+  for (int64_t n = 0; n < tile_columns; ++n)
+    sources[n] = columns.first + std::min(first + n, columns.count - 1) * columns.step;
+  double* next = tile.data();
+  for (const int64_t offset : columns.offsets) {
+#pragma GCC unroll 5
+    for (const double* source : sources) *next++ = convert(source[offset]);
+  }
+}
+
+}  // namespace
+
+PackedRows::PackedRows(int64_t count, int64_t length)
+    : panels_((count + panel - 1) / panel), length_(length), items_(panels_ * panel * length) {}
+
+PackedRows::Sums PackedRows::times(const ColumnsInMemory& columns, Take take) const {
+  Sums sums{std::vector<double>((columns.count + tile_columns) * panels_ * panel), panels_ * panel};
+  std::vector<double> tile(length_ * tile_columns);
+  for (int64_t first = 0; first < columns.count; first += tile_columns) {
+    switch (take) {
+      case Take::value: fill_tile(tile, columns, first, [](double x) { return x; }); break;
+      case Take::magnitude: fill_tile(tile, columns, first, [](double x) { return std::abs(x); }); break;
+      case Take::presence: fill_tile(tile, columns, first, [](double x) { return x != 0 ? 1.0 : 0.0; }); break;
+    }
+    for (int64_t p = 0; p < panels_; ++p) {
+      multiply_tile_at_best_speed(items_.data() + p * panel * length_, tile.data(), length_,
+                                  sums.items.data() + first * sums.column_step + p * panel, sums.column_step);
+    }
+  }
+  return sums;
+}
+
+}  // namespace assay::reference
