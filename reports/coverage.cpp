@@ -4,10 +4,10 @@
 
 namespace assay::reports {
 
-void Coverage::add(const std::vector<std::string>& features) {
+void Coverage::add(const std::vector<Trait>& features) {
   // The attributes of users' models can be different in every case.
   constexpr size_t most_values = 256;
-  for (const std::string& feature : features) {
+  for (const Trait& feature : features) {
     const auto place = std::ranges::lower_bound(values, feature);
     if ((place != values.end() && *place == feature) || values.size() >= most_values) continue;
     const auto index = place - values.begin();
@@ -16,7 +16,7 @@ void Coverage::add(const std::vector<std::string>& features) {
     pairs.emplace(pairs.begin() + index, values.size(), '.');
   }
   std::vector<size_t> indices;
-  for (const std::string& feature : features) {
+  for (const Trait& feature : features) {
     const auto place = std::ranges::lower_bound(values, feature);
     if (place != values.end() && *place == feature) indices.push_back(place - values.begin());
   }

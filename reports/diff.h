@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reports/report.h"
+#include "reports/json.h"
 
 namespace assay::reports {
 
@@ -14,7 +14,7 @@ struct SupportChange {
 // It points into the two reports.
 struct Diff {
   std::vector<const Finding*> new_findings;  // Known ones too, which are no regression.
-  std::vector<const Finding*> mended_findings;
+  std::vector<const Finding*> fixed_findings;
   std::vector<SupportChange> lost;
   std::vector<SupportChange> gained;
   std::vector<std::string> remarks;  // What differs between the runs themselves, and what could not be compared.
@@ -25,6 +25,8 @@ struct Diff {
 };
 
 // Backends are paired by their labels; if each report has only one, those two are.
-Diff compare(const Report& before, const Report& after);
+// Runs that had the same cases are compared case by case, or without the results of both, count by count.
+Diff compare(const Report& before, const Report& after, ResultReader* old_results = nullptr,
+             ResultReader* new_results = nullptr);
 
 }  // namespace assay::reports

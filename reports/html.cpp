@@ -3,6 +3,8 @@
 #include "reports/assessment.h"
 #include "reports/json_fields.h"
 #include "reports/outcome.h"
+#include "reports/ranking.h"
+#include "reports/unjudged.h"
 #include "reports/wording.h"
 
 namespace assay::reports {
@@ -20,10 +22,15 @@ class PageData {
     page["outcome"] = outcome.words;
     page["failed"] = outcome.failed;
     page["complete"] = report_.complete;
+    page["gaps"] = gaps();
     page["run"] = run_facts();
-    page["mended"] = written(report_.mended);
+    page["mended"] = written(report_.fixed);
     page["backends"] = Json::array();
     for (const BackendReport& backend : report_.backends) page["backends"].push_back(backend_json(backend));
+    Json& severities = page["severities"] = Json::object();
+    for (size_t i = 0; i < severity_names.size(); ++i) {
+      severities[std::string(severity_names.at(i))] = describe(static_cast<Severity>(i));
+    }
     page["findings"] = Json::array();
     for (const Finding* finding : by_urgency(report_)) {
       Json json = finding_json(*finding);
@@ -52,6 +59,16 @@ class PageData {
   }
 
  private:
+  // What keeps a complete run from being a proof.
+  Json gaps() const {
+    constexpr size_t most_gaps = 20;
+    std::vector<std::string> sentences = list_unjudged(report_);
+    sentences.resize(std::min(sentences.size(), most_gaps));
+    if (const int64_t bad = count_bad_cases(report_); bad > 0)
+      sentences.push_back(counted(bad, "case") + " could not be read");
+    return written(sentences);
+  }
+
   // Without what the page's own files and the heading take.
   static constexpr size_t room = largest_page - 500'000;
 
@@ -89,6 +106,10 @@ class PageData {
     json["ops"] = written(finding.ops);
     json["badge"] = badge(finding);
     json["known"] = finding.known;
+    json["severity"] = name_of(finding.severity);
+    json["postponed"] = is_postponed(finding);
+    json["members"] = written(member_lines(finding));
+    json["repro"] = finding.repro;
     json["headline"] = headline(report_, finding);
     json["cases"] = finding.cases;
     json["first_case"] = finding.first_case;
@@ -107,6 +128,7 @@ class PageData {
       json["words"] = assessment.sentence();
       json["counts"] = counts_json(support.counts, false);
       json["expanded"] = support.expanded;
+      json["arithmetic"] = arithmetic_words(support);
       json["budget"] = support.budget_used;
       if (fits(json)) cells[op] = std::move(json);
     }
@@ -128,16 +150,16 @@ class PageData {
     Json& features = json["features"] = Json::array();
     for (const auto& [feature, state] : assessment.features) {
       const Counts counts = counts_of(support, feature);
-      features.push_back(
-          Json::array({feature, assessment.label(state), counts.proved(), counts.claimed(), counts.total()}));
+      features.push_back(Json::array(
+          {feature_text(feature), assessment.label(state), counts.proved(), counts.claimed(), counts.total()}));
     }
     Json& caveats = json["caveats"] = Json::array();
     for (const Caveat& caveat : assessment.caveats) {
       Json entry = Json::object();
       entry["where"] = caveat.where(support);
-      entry["cases"] = caveat.setback->cases;
+      entry["cases"] = caveat.limitation->cases;
       entry[caveat.is_refusal() ? "reason" : "finding"] =
-          caveat.is_refusal() ? caveat.setback->reason : caveat.setback->finding;
+          caveat.is_refusal() ? caveat.limitation->reason : caveat.limitation->finding;
       caveats.push_back(std::move(entry));
     }
     return json;

@@ -1,7 +1,13 @@
 #include "reports/json_record.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <limits>
+#include <set>
 
 namespace assay::reports {
 namespace {
@@ -60,6 +66,28 @@ std::string dump_page(const Json& json) {
   return page + '\n';
 }
 
+void Record::allow_only(std::initializer_list<std::string_view> keys) {
+  if (source_ == nullptr) return;
+  is_edited_by_hand_ = true;
+  std::set<std::string> seen;
+  for (auto entry = source_->begin(); entry != source_->end(); ++entry) {
+    const std::string key = absl::AsciiStrToLower(entry.key());
+    if (std::ranges::count(keys, key) == 0) {
+      throw Mismatch{fmt::format("unknown key '{}'; the keys are {}", entry.key(), fmt::join(keys, ", "))};
+    }
+    if (!seen.insert(key).second) throw Mismatch{fmt::format("the key '{}' is given twice", key)};
+  }
+}
+
+const Json* Record::find(const char* key) const {
+  if (const auto found = source_->find(key); found != source_->end()) return &*found;
+  if (!is_edited_by_hand_) return nullptr;
+  for (auto entry = source_->begin(); entry != source_->end(); ++entry) {
+    if (absl::EqualsIgnoreCase(entry.key(), key)) return &*entry;
+  }
+  return nullptr;
+}
+
 void expect(bool holds, const char* expected, const Json& found) {
   if (holds) return;
   const std::string what = found.is_structured() ? found.is_array() ? "a list" : "an object" : dump_line(found);
@@ -97,6 +125,24 @@ void read(const Json& json, Status& value) {
       json.is_string() ? parse_status(json.get_ref<const std::string&>()) : std::nullopt;
   expect(status.has_value(), "a status, such as \"pass\"", json);
   value = *status;
+}
+
+void read(const Json& json, Trait& feature) {
+  expect(json.is_string(), "a string", json);
+  feature = parse_feature(json.get_ref<const std::string&>());
+}
+
+void read(const Json& json, Severity& value) {
+  const auto* const found = std::ranges::find(severity_names, json.is_string() ? json.get<std::string>() : "");
+  expect(found != severity_names.end(), "a severity", json);
+  value = static_cast<Severity>(found - severity_names.begin());
+}
+
+void read(const Json& json, Grade& value) {
+  const auto* const found =
+      json.is_string() ? std::ranges::find(grade_names, json.get<std::string>()) : grade_names.end();
+  expect(found != grade_names.end(), "standard, native16 or approximate", json);
+  value = static_cast<Grade>(found - grade_names.begin());
 }
 
 void read(const Json& json, Counts& value) {

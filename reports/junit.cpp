@@ -8,6 +8,7 @@
 
 #include "reports/assessment.h"
 #include "reports/outcome.h"
+#include "reports/unjudged.h"
 #include "reports/wording.h"
 
 namespace assay::reports {
@@ -27,19 +28,22 @@ struct Test {
   const char* verdict = nullptr;
   std::string message;
   std::string text;
+  const Finding* worst = nullptr;
 };
 
 void set(pugi::xml_node node, const char* name, std::string_view value) {
   node.append_attribute(name) = readable(value, longest_message).c_str();
 }
 
-// Known failures are skipped tests, as pytest writes those that it expects.
+// Findings that do not fail the run are skipped tests, as pytest writes the failures that it expects.
 void blame(Test& test, const Report& report, const Finding& finding, std::string_view folder) {
+  if (test.worst == nullptr) test.worst = &finding;
   test.text += describe(report, finding, folder) + "\n\n";
   if (test.verdict == failure_tag || test.verdict == error_tag) return;
-  test.verdict = finding.known ? skipped : finding.status == Status::fail ? failure_tag : error_tag;
-  test.message = finding.known ? fmt::format("known failure {}: {}", finding.id, finding.known_reason)
-                               : fmt::format("{} ({})", headline(report, finding), finding.id);
+  test.verdict = !fails_run(report, finding) ? skipped : finding.status == Status::fail ? failure_tag : error_tag;
+  test.message = finding.known
+                     ? fmt::format("known failure {}: {}", finding.id, finding.known_reason)
+                     : fmt::format("{} ({}, {})", headline(report, finding), name_of(finding.severity), finding.id);
 }
 
 std::string counts_words(const Counts& counts) {
@@ -57,9 +61,10 @@ std::vector<Test> tests_of(const Report& report, const BackendReport& backend, s
       test.verdict = skipped;
       test.message = fmt::format("{}: {}", assessment.label(), assessment.words);
     }
-    for (const Setback& setback : support.setbacks) {
-      const Finding* finding = report.finding(setback.finding);
-      if (finding == nullptr) continue;
+    std::set<const Finding*> findings;  // By address, which is the report's order.
+    for (const Limitation& limitation : support.limitations) findings.insert(report.finding(limitation.finding));
+    findings.erase(nullptr);
+    for (const Finding* finding : findings) {
       blame(test, report, *finding, folder);
       shown.insert(finding->id);
     }
@@ -69,17 +74,28 @@ std::vector<Test> tests_of(const Report& report, const BackendReport& backend, s
     if (finding.backend != backend.label || shown.contains(finding.id)) continue;
     blame(tests.emplace_back(Test{"findings", finding.id}), report, finding, folder);
   }
+  std::ranges::stable_sort(tests, {}, [&](const Test& test) {
+    return test.worst != nullptr ? test.worst - report.findings.data() : std::ssize(report.findings);
+  });
   // A suite with failures is spoken for by their findings.
   for (const auto& [suite, counts] : backend.by_suite) {
     if (counts.failures() > 0) continue;
     tests.push_back({"suites", suite, counts.proved() > 0 ? nullptr : skipped, "no case passed", counts_words(counts)});
   }
-  for (const Mended& mended : report.mended) {
-    if (mended.backend != backend.label) continue;
-    tests.push_back(
-        {"findings", mended.id, failure_tag, "this known failure now passes: remove it from " + mended.file});
+  for (const Fixed& fixed : report.fixed) {
+    if (fixed.backend != backend.label) continue;
+    tests.push_back({"findings", fixed.id, failure_tag, "this known failure now passes: remove it from " + fixed.file});
   }
-  if (passed_nothing(backend)) tests.push_back({"run", "passes a valid case", failure_tag, "it passed no valid case"});
+  if (passed_nothing(report, backend))
+    tests.push_back({"run", "passes a valid case", failure_tag, "it passed no valid case"});
+  for (const GivenPath& given : report.paths) {
+    if (const auto sentence = why_unjudged(report, given, backend)) {
+      tests.push_back({"paths", given.path, error_tag, *sentence});
+    }
+  }
+  if (const int64_t bad = count_bad_cases(report); bad > 0) {
+    tests.push_back({"run", "reads every case", error_tag, counted(bad, "case") + " could not be read"});
+  }
   if (!report.complete) tests.push_back({"run", "is complete", error_tag, "the run was cut short"});
   return tests;
 }

@@ -30,6 +30,7 @@ struct KnownFailure {
   std::string smallest;
   std::string trigger;
   std::vector<Trigger> conditions;  // At least one.
+  std::optional<Bounds> bounds;     // Older files have none. They are then learned from the repro.
   bool is_flaky = false;            // Its repro may pass, and that proves nothing.
   // To be run in turn; the last one fails. Empty for someone else's file, whose hash is then the condition.
   std::vector<EmbeddedCase> repro;

@@ -6,6 +6,7 @@
 
 #include "reports/assessment.h"
 #include "reports/outcome.h"
+#include "reports/unjudged.h"
 #include "reports/wording.h"
 
 namespace assay::reports {
@@ -44,7 +45,9 @@ std::string cell(std::string_view words) {
   return fmt::format("{0} {1} {0}", fence, escaped);
 }
 
-std::string block(std::string_view words) { return fmt::format("{0}text\n{1}\n{0}\n\n", fence_for(words, 3), words); }
+std::string block(std::string_view words, std::string_view language = "text") {
+  return fmt::format("{0}{2}\n{1}\n{0}\n\n", fence_for(words, 3), words, language);
+}
 
 std::string row(const Lines& cells) { return fmt::format("| {} |\n", fmt::join(cells, " | ")); }
 
@@ -82,7 +85,7 @@ class Comment {
 };
 
 std::string finding_row(const Report& report, const Finding& finding) {
-  return row({cell(finding.id), cell(headline(report, finding)),
+  return row({cell(finding.id), std::string(name_of(finding.severity)), cell(headline(report, finding)),
               cell(finding.known ? finding.known_reason : finding.trigger), grouped(finding.cases)});
 }
 
@@ -130,9 +133,10 @@ std::string matrix_cell(const Report& report, const BackendReport& backend, cons
   if (support == backend.support.end()) return std::string(name_of(State::untested));
   const Assessment assessment = assess(report, op, support->second);
   const char* emphasis = assessment.state == State::wrong ? "**" : "";
-  return fmt::format("{0}{1}{0}{2} {3}{4}{5}", emphasis, assessment.label(),
-                     support->second.expanded ? " (expanded)" : "", proof(support->second.counts),
-                     assessment.words.empty() ? "" : ": ", cell(assessment.sentence()));
+  const std::string grades = arithmetic_words(support->second);
+  return fmt::format("{0}{1}{0}{2}{3} {4}{5}{6}", emphasis, assessment.label(),
+                     support->second.expanded ? " (expanded)" : "", grades.empty() ? "" : " (" + cell(grades) + ")",
+                     proof(support->second.counts), assessment.words.empty() ? "" : ": ", cell(assessment.sentence()));
 }
 
 Lines change_rows(const std::vector<SupportChange>& changes) {
@@ -142,20 +146,71 @@ Lines change_rows(const std::vector<SupportChange>& changes) {
   return rows;
 }
 
+// What the finding is held against.
+std::string rule_words(const Finding& finding) {
+  const bool is_invalid = !finding.conditions.empty() && finding.conditions[0].has_need(Trait::Kind::broken_rule);
+  if (is_invalid) return "The model is invalid, so it should be refused with an error.";
+  if (finding.status != Status::fail || failed_with(finding, Failure::claimed_then_failed)) {
+    return "The model is valid, so it should run, or else be refused when it is loaded.";
+  }
+  return "The outputs should be those that the definitions of the operators give, but for rounding.";
+}
+
+Lines version_rows(const Report& report, const Finding& finding) {
+  Lines rows;
+  for (const auto& [key, value] : report.find_backend(finding.backend)->description) {
+    // A SPEC may hold a path or a host of the user's.
+    if (!value.empty() && key != "spec") rows.push_back(row({cell(key), cell(value)}));
+  }
+  rows.push_back(row({"found by", "Assay " + cell(report.assay_version)}));
+  return rows;
+}
+
 }  // namespace
+
+std::string issue_markdown(const Report& report, const Finding& finding, std::string_view script) {
+  Report named{.backends = {{finding.backend, report.find_backend(finding.backend)->description}}};
+  BackendReport& backend = named.backends.front();
+  Finding shown = finding;
+  if (backend.description.contains("name")) shown.backend = backend.label = backend.description.at("name");
+
+  Comment comment;
+  comment.add(fmt::format("# {}\n\n{}\n\n", cell(headline(named, shown)), rule_words(finding)));
+  std::string facts;
+  for (const Fact& fact : facts_of(named, shown, "")) {
+    if (fact.name != "replay" && fact.name != "members" && fact.name != "because") facts += "\n" + fact_line(fact);
+  }
+  comment.add(block(std::string_view(facts).substr(1)));
+  comment.add("## To reproduce\n\n");
+  if (script.starts_with(standalone_script_mark) && script.size() < longest_comment / 2) {
+    comment.add("This exits with 1 while the bug is there.\n\n");
+    comment.add(block(readable(script.substr(script.find('\n') + 1, script.size() - script.find('\n') - 2), SIZE_MAX),
+                      "python"));
+  } else {
+    comment.add(fmt::format("Run `repro.py` in the attached folder {}. It exits with 1 while the bug is there.\n\n",
+                            cell(finding.id)));
+  }
+  comment.add_section("## Versions\n\n" + head({"Setting", "Value"}), version_rows(report, finding));
+  Lines members;
+  for (const Finding& member : finding.members) {
+    members.push_back(
+        row({cell(fmt::format("{}", fmt::join(member.ops, "+"))), cell(member.trigger), cell(member.smallest)}));
+  }
+  comment.add_section("## Everywhere it was seen\n\n" + head({"Operator", "Trigger", "Model"}), members);
+  return comment.text();
+}
 
 std::string to_markdown(const Report& report, std::string_view folder) {
   Lines totals;
   Lines fresh;
   Lines known;
-  Lines mended;
+  Lines fixed;
   for (const BackendReport& backend : report.backends) totals.push_back(totals_row(report, backend));
   for (const Finding& finding : report.findings) {
     (finding.known ? known : fresh)
         .push_back(finding.known ? finding_row(report, finding) : block(describe(report, finding, folder)));
   }
-  for (const Mended& entry : report.mended)
-    mended.push_back(row({cell(entry.id), cell(entry.backend), cell(entry.file)}));
+  for (const Fixed& entry : report.fixed) fixed.push_back(row({cell(entry.id), cell(entry.backend), cell(entry.file)}));
 
   Comment comment;
   comment.add(fmt::format("## Assay: {}\n\n", outcome_of(report).words));
@@ -163,10 +218,13 @@ std::string to_markdown(const Report& report, std::string_view folder) {
       readable(fmt::format("{}    # version {}, seed {}", command_line(report), report.assay_version, report.seed))));
   comment.add_section(head({"Backend", "Passed", "Failed", "Known", "Unsupported", "Convention", "Inconclusive"}, 1),
                       totals);
-  comment.add_section("### Known failures that now pass\n\n" + head({"Finding", "Backend", "Remove it from"}), mended);
+  Lines unjudged;
+  for (const std::string& sentence : list_unjudged(report)) unjudged.push_back(block(sentence));
+  comment.add_section("### Not proved\n\n", unjudged);
+  comment.add_section("### Known failures that now pass\n\n" + head({"Finding", "Backend", "Remove it from"}), fixed);
   comment.add_section("### New findings\n\n", fresh);
-  comment.add_folded(counted(std::ssize(known), "known failure"), head({"Finding", "What", "Because", "Cases"}, 3),
-                     known);
+  comment.add_folded(counted(std::ssize(known), "known failure"),
+                     head({"Finding", "Severity", "What", "Because", "Cases"}, 4), known);
   comment.add_folded("Operators that are not fully verified",
                      head({"Backend", "Operator", "State", "Where", "Proved/claimed/cases"}, 4),
                      exception_rows(report));
@@ -175,10 +233,10 @@ std::string to_markdown(const Report& report, std::string_view folder) {
 
 std::string to_markdown(const Diff& diff, const Report& before, const Report& after, std::string_view folder) {
   Lines fresh;
-  Lines mended;
+  Lines fixed;
   Lines remarks;
   for (const Finding* finding : diff.new_findings) fresh.push_back(block(describe(after, *finding, folder)));
-  for (const Finding* finding : diff.mended_findings) mended.push_back(finding_row(before, *finding));
+  for (const Finding* finding : diff.fixed_findings) fixed.push_back(finding_row(before, *finding));
   for (const std::string& remark : diff.remarks) remarks.push_back(row({cell(remark)}));
 
   Comment comment;
@@ -186,7 +244,7 @@ std::string to_markdown(const Diff& diff, const Report& before, const Report& af
   comment.add(fmt::format("## Assay, against the baseline: {}\n\n", diff.words()));
   comment.add_section("### Support lost\n\n" + changes, change_rows(diff.lost));
   comment.add_section("### New findings\n\n", fresh);
-  comment.add_section("### Mended findings\n\n" + head({"Finding", "What", "Trigger", "Cases"}, 3), mended);
+  comment.add_section("### Mended findings\n\n" + head({"Finding", "Severity", "What", "Trigger", "Cases"}, 4), fixed);
   comment.add_section("### Support gained\n\n" + changes, change_rows(diff.gained));
   comment.add_section(head({"Note"}), remarks);
   return comment.text();

@@ -44,6 +44,10 @@ void check_alike(const ShardFiles& first, const ShardFiles& other) {
     throw BadReport(fmt::format("{0} and {1} are not shards of one run: {2} is {3} in {0}, and {4} in {1}", first.name,
                                 other.name, key, value, their_value));
   }
+  if (const auto change = change_between_shards(first.report.fingerprints, other.report.fingerprints)) {
+    throw BadReport(
+        fmt::format("{} and {} are not shards of one run: they differ in {}", first.name, other.name, *change));
+  }
 }
 
 // The shards are in order.
@@ -119,12 +123,17 @@ class Merger::Stream {
   }
 
  private:
+  struct Listed {
+    std::string id;
+    bool known = false;
+  };
+
   void pass_on(Result& result, const std::function<void(std::string_view)>& write) {
     if (shard_->report.find_backend(result.backend) == nullptr) {
       throw BadReport(fmt::format("{}: report.json has no backend \"{}\"", reader_->place(), result.backend));
     }
     seen_[result.backend].add(result.verdict.status);
-    const Finding* finding = result.finding.empty() ? nullptr : &merged_finding(result.finding);
+    const Listed* finding = result.finding.empty() ? nullptr : &merged_finding(result.finding);
     if (finding == nullptr || (finding->id == result.finding && finding->known == result.known)) {
       write(reader_->line());
     } else {
@@ -136,20 +145,22 @@ class Merger::Stream {
     merger_->merged_.add(result);
   }
 
-  const Finding& merged_finding(const std::string& id) {
-    if (const auto found = ids_.find(id); found != ids_.end()) return *merger_->merged_.finding(found->second);
+  const Listed& merged_finding(const std::string& id) {
+    if (const auto found = ids_.find(id); found != ids_.end()) return found->second;
     const Finding* own = shard_->report.finding(id);
     if (own == nullptr) throw BadReport(fmt::format("{}: report.json has no finding \"{}\"", reader_->place(), id));
-    const Finding& merged = merger_->adopt(*shard_, *own);
-    ids_[id] = merged.id;
-    return merged;
+    for (const Finding& member : members_of(*own)) {
+      const Finding& merged = merger_->adopt(*shard_, member);
+      ids_.try_emplace(id, Listed{merger_->listed_ids_.of(merged), merged.known});
+    }
+    return ids_.at(id);
   }
 
   Merger* merger_;
   const ShardFiles* shard_;
   std::unique_ptr<ResultReader> reader_;
   std::map<std::string, Counts> seen_;
-  std::map<std::string, std::string> ids_;  // From the shard's to the merged report's.
+  std::map<std::string, Listed> ids_;  // From the shard's to the merged report's.
 };
 
 Merger::Merger(std::vector<ShardFiles> shards) : shards_(std::move(shards)) {
@@ -180,28 +191,45 @@ void Merger::join_headings() {
       remarks_.push_back(fmt::format("the shards differ in the {} of {}: {}", key, backend.label, value));
     }
   }
+  const auto has_other_build = [&](const ShardFiles& shard) {
+    return shard.report.fingerprints.assay != merged_.fingerprints.assay;
+  };
+  if (std::ranges::any_of(shards_, has_other_build)) remarks_.emplace_back("the shards differ in Assay's build");
   for (const ShardFiles& shard : shards_) {
     merged_.possible_features.insert(shard.report.possible_features.begin(), shard.report.possible_features.end());
-    for (const Mended& entry : shard.report.mended) {
-      const auto is_same = [&](const Mended& other) { return other.id == entry.id && other.backend == entry.backend; };
-      if (std::ranges::none_of(merged_.mended, is_same)) merged_.mended.push_back(entry);
+    for (const Fixed& entry : shard.report.fixed) {
+      const auto is_same = [&](const Fixed& other) { return other.id == entry.id && other.backend == entry.backend; };
+      if (std::ranges::none_of(merged_.fixed, is_same)) merged_.fixed.push_back(entry);
     }
   }
 }
 
 const Finding& Merger::adopt(const ShardFiles& shard, Finding finding) {
-  finding.cases = 0;
-  auto kin = std::ranges::find(merged_.findings, finding.id, &Finding::id);
-  if (kin == merged_.findings.end()) {
-    kin = std::ranges::find_if(merged_.findings,
-                               [&](const Finding& earlier) { return have_one_cause(earlier, finding); });
+  // Shards that were given different known failures may agree in an id and not in that.
+  const auto is_new_in = [&](const ShardFiles& other) {
+    return std::ranges::any_of(other.report.findings, [&](const Finding& listed) {
+      return !listed.known && std::ranges::count(members_of(listed), finding.id, &Finding::id) > 0;
+    });
+  };
+  if (finding.known && std::ranges::any_of(shards_, is_new_in)) {
+    finding.known = false;
+    finding.known_reason.clear();
   }
-  if (kin != merged_.findings.end()) {
+  auto kin = std::ranges::find(findings_, finding.id, &Finding::id);
+  if (kin == findings_.end()) {
+    // Only an experiment puts a failure under a known one, and a merge has no backend to make it on.
+    kin = std::ranges::find_if(findings_, [&](const Finding& earlier) {
+      return !earlier.known && !finding.known && have_one_cause(earlier, finding) &&
+             fold_key(earlier) == fold_key(finding);
+    });
+  }
+  if (kin != findings_.end()) {
     absorb(*kin, finding);
+    kin->severity = std::min(kin->severity, finding.severity);
     return *kin;
   }
   sources_[finding.id] = shard.name;
-  return merged_.findings.emplace_back(std::move(finding));
+  return findings_.emplace_back(std::move(finding));
 }
 
 void Merger::run(const std::function<void(std::string_view)>& write) {
@@ -213,6 +241,7 @@ void Merger::run(const std::function<void(std::string_view)>& write) {
     for (Stream& stream : streams) has_more = stream.pass_on_case(write) || has_more;
   }
   for (Stream& stream : streams) stream.finish();
+  merged_.findings = fold(std::move(findings_));
   merged_.complete = true;
 }
 

@@ -4,7 +4,7 @@
 #include <istream>
 #include <memory>
 
-#include "reports/report.h"
+#include "reports/folding.h"
 
 namespace assay::reports {
 
@@ -26,7 +26,7 @@ class Merger {
 
   // Incomplete until run() has ended.
   const Report& report() const { return merged_; }
-  // The name of the shard that holds a merged finding's repro.
+  // The name of the shard that holds the repro of a merged finding, or of one of its members.
   const std::string& source_of(const Finding& finding) const { return sources_.at(finding.id); }
   // Where the shards' machines differed.
   const std::vector<std::string>& remarks() const { return remarks_; }
@@ -35,10 +35,13 @@ class Merger {
   class Stream;
 
   void join_headings();
+  // Returns the finding among `findings_` that it has joined or become.
   const Finding& adopt(const ShardFiles& shard, Finding finding);
 
   std::vector<ShardFiles> shards_;  // By number.
   Report merged_;
+  std::vector<Finding> findings_;  // Unfolded, until the results have been read.
+  ListedIds listed_ids_;
   std::map<std::string, std::string> sources_;
   std::vector<std::string> remarks_;
 };

@@ -45,6 +45,7 @@ panel.addEventListener("click", (event) => event.target === panel && panel.close
 panel.addEventListener("close", () => !panel.open && panelInAddress() && location.replace("#/"));
 
 showHeading();
+showSeverityTiles(refresh);
 showStateFilters(refresh);
 showRun();
 refresh();

@@ -1,4 +1,4 @@
-// The heading, the list of findings, and the facts of the run.
+// The heading, a card for each backend, and the facts of the run.
 function backendCard(backend) {
   const cells = [...backend.cells.values()];
   const tally = states.map((state) => [state, cells.filter((cell) => cell.state === state).length]).filter(([, count]) => count > 0);
@@ -25,26 +25,21 @@ function backendCard(backend) {
 }
 
 function showHeading() {
-  const state = report.failed ? "wrong" : report.complete ? "verified" : "partial";
+  const state = report.failed ? "wrong" : report.complete && !report.gaps.length ? "verified" : "partial";
   const title = report.outcome[0].toUpperCase() + report.outcome.slice(1);
   document.title = `Assay: ${report.outcome}`;
   show("outcome", icon(state), title);
   const [, , cases] = proofOf(report.backends[0].summary);
-  const scope = [counted(cases, "case"), counted(operators.length, "operator"), counted(report.backends.length, "backend")];
+  const named = ({ label, description: { version } }) => (version && version !== "unknown" ? `${label} ${version}` : label);
+  const backends = report.backends.length > 3 ? counted(report.backends.length, "backend") : report.backends.map(named).join(", ");
+  const scope = [backends, counted(cases, "case"), counted(operators.length, "operator")];
   show("byline", [...scope, `seed ${report.run.seed}`, report.run.shard && `shard ${report.run.shard}`].filter(Boolean).join(" \u00b7 "));
   const notices = report.mended.map(({ id, backend, file }) => `The known failure ${id} now passes on ${backend}. Remove it from ${file}.`);
+  notices.unshift(...report.gaps.map((words) => `${words}.`));
   if (!report.complete) notices.unshift("The run was cut short, so this report is partial.");
   if (report.abridged) notices.push("To keep this page small, some findings or details are only in report.json.");
   show("notices", notices.map((words) => html("p", { class: "notice" }, words)));
   show("backends", report.backends.map(backendCard));
-}
-
-function showFindings(matches) {
-  const rows = report.findings
-    .filter((finding) => matches([finding.id, finding.badge, finding.headline, ...Object.values(finding.facts)]))
-    .map(findingRow);
-  const none = report.findings.length > 0 ? "No finding matches." : "No case failed.";
-  show("finding-list", rows.length > 0 ? html("div", { class: "card" }, firstOf(rows, 8, "finding")) : nothing(none));
 }
 
 function suiteTable(backend) {

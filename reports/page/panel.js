@@ -43,6 +43,7 @@ function cellPanel(label, op) {
   const [proved, claimed, total] = proofOf(cell.counts);
   const figures = [[grouped(proved), "proved"], [grouped(claimed), "claimed"], [grouped(total), "cases"], [percent(cell.budget), "of the budget used"]];
   const others = ["convention", "inconclusive"].filter((status) => cell.counts[status]).map((status) => `${status}: ${counted(cell.counts[status], "case")}`);
+  if (cell.arithmetic) others.push(`arithmetic: ${cell.arithmetic}`);
   if (cell.expanded) others.push("expanded: the runtime lacks this operator, and was sent standard ones");
   return [
     panelTitle(`${op} on ${label}`),
@@ -56,19 +57,25 @@ function cellPanel(label, op) {
 function findingPanel(id) {
   const finding = findingsById.get(id);
   if (!finding) return null;
-  const { replay, smallest, values, ...facts } = finding.facts;
+  const { replay, smallest, values, members, ...facts } = finding.facts;
+  const place = report.findings.indexOf(finding);
+  const step = (words, other) => other && html("a", { href: linkTo("finding", other.id) }, words);
+  // The "./" keeps a folder's name from being taken for another site.
+  const file = (name) => html("a", { href: "./" + [...finding.repro.split("/"), name].map(encodeURIComponent).join("/") }, name);
   const model = Object.entries({ smallest, values }).filter(([, words]) => words);
   const origin = [counted(finding.cases, "case"), finding.first_case && `first ${finding.first_case}`, finding.id];
   return [
     panelTitle(finding.headline),
-    html("p", { class: "quiet" }, badge(finding), " ", origin.filter(Boolean).join(" \u00b7 ")),
+    html("p", { class: "quiet" }, severityLabel(finding), " ", knownLabel(finding), " ", origin.filter(Boolean).join(" \u00b7 ")),
     definitions(Object.entries(facts)),
-    replay && part("Replay", commandBox(replay)),
+    replay && part("Replay", commandBox(replay), html("p", { class: "caption" }, file("repro.py"), " shows the bug, and ", file("issue.md"), " is a report to paste.")),
+    finding.members.length > 0 && part("Everywhere it was seen", html("div", { class: "card members" }, firstOf(finding.members.map((line) => html("div", {}, line)), 12, "form"))),
     part(
       "The smallest case",
       finding.graph.length > 0 && html("p", { class: "drawing" }, drawGraph(finding)),
       definitions(model.map(([name, words]) => [name === "smallest" ? "model" : name, html("code", {}, words)])),
     ),
     finding.differences.length > 0 && part("Where the values differ", finding.differences.map(drawDifference)),
+    html("p", { class: "steps" }, step("\u2190 Previous", report.findings[place - 1]), html("span", { class: "quiet" }, `${place + 1} of ${grouped(report.findings.length)}`), step("Next \u2192", report.findings[place + 1])),
   ];
 }

@@ -68,18 +68,6 @@ function proof([proved, claimed, total]) {
 const definitions = (entries, attributes = {}) =>
   html("dl", attributes, entries.map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]));
 const nothing = (words) => html("div", { class: "card empty" }, words);
-const badge = (finding) => html("span", { class: `badge ${finding.known ? "known" : "wrong"}` }, finding.badge);
-
-function findingRow(finding) {
-  return html(
-    "a",
-    { class: "finding", href: linkTo("finding", finding.id) },
-    badge(finding),
-    html("strong", {}, finding.headline),
-    html("span", { class: "quiet number" }, counted(finding.cases, "case")),
-    html("span", { class: "cause" }, finding.facts.because ?? finding.facts.trigger),
-  );
-}
 
 // The first rows, and a button for the rest.
 function firstOf(rows, count, noun) {

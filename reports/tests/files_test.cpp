@@ -29,8 +29,9 @@ std::string read_all(const std::string& text) {
 
 TEST(Json, ReadsWhatItWrote) {
   Sample sample(has_faults);
-  sample.report.possible_features["LSTM"] = {"dtype=f16"};
-  sample.report.findings.at(0).conditions.push_back({.at_least = {{"Slice.ends entry", INT64_MAX}}});
+  sample.report.possible_features["LSTM"] = {parse_feature("dtype=f16")};
+  sample.report.findings.at(0).conditions.push_back(
+      {.at_least = {{Trait{Trait::Kind::entry, "Slice", "ends"}, INT64_MAX}}});
   sample.report.backends.insert(sample.report.backends.begin(), {"z comes first"});
   const std::string json = to_json(sample.report);
   EXPECT_EQ(to_json(parse_report(json, "report.json")), json);
@@ -146,7 +147,7 @@ TEST(Pages, JunitFailsExactlyWhenTheRunDoes) {
   EXPECT_THAT(totals(), HasSubstr(R"(failures="1" errors="0")"));
   sample.report.findings[0].known = true;
   EXPECT_THAT(totals(), HasSubstr(R"(failures="0" errors="0")"));
-  sample.report.mended = {{"lstm-2", "mine", "known.json"}};
+  sample.report.fixed = {{"lstm-2", "mine", "known.json"}};
   sample.report.complete = false;
   EXPECT_THAT(totals(), HasSubstr(R"(failures="1" errors="1")"));
   sample = Sample([](Result& result) { refuse(result, "op", "no"); });

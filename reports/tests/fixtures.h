@@ -19,7 +19,7 @@ using testing::ThrowsMessage;
 using Behaviour = std::function<void(Result&)>;
 
 inline bool has(const Result& result, const std::string& feature) {
-  return std::ranges::count(result.features, feature) > 0;
+  return std::ranges::count(result.features, parse_feature(feature)) > 0;
 }
 
 inline void refuse(Result& result, const std::string& why, const std::string& reason) {
@@ -50,11 +50,11 @@ inline Result lstm_result(int64_t index) {
           .op = "LSTM",
           .dtype = dtype,
           .ops = {"LSTM"},
-          .features = {index % 2 == 0   ? "P=absent"
-                       : index % 4 == 1 ? "P=constant"
-                                        : "P=input",
-                       std::string("direction=") + directions.at(index % 3), "dtype=" + dtype,
-                       index % 7 == 6 ? "size=empty" : "size=tiny"},
+          .features = {Trait::feature("P", index % 2 == 0   ? "absent"
+                                           : index % 4 == 1 ? "constant"
+                                                            : "input"),
+                       Trait::feature("direction", directions.at(index % 3)), Trait::feature("dtype", dtype),
+                       Trait::feature("size", index % 7 == 6 ? "empty" : "tiny")},
           .backend = "mine"};
 }
 
@@ -78,7 +78,8 @@ struct Sample {
                                .ops = result.ops,
                                .reason = "value",
                                .first_case = result.case_id,
-                               .conditions = {{.needs = {result.finding}}},
+                               .first_suite = result.suite,
+                               .conditions = {{.needs = {Trait{Trait::Kind::setting, "LSTM", result.finding}}}},
                                .repro = "findings/" + result.finding});
   }
   const Support& support() const { return report.backends[0].support.at("LSTM"); }

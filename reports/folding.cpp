@@ -1,0 +1,109 @@
+#include "reports/folding.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reports/ranking.h"
+#include "reports/wording.h"
+
+namespace assay::reports {
+namespace {
+
+// The words of a refusal that would be the same for another operator, type or shape. What it quotes is a name or a
+// value from the model.
+std::string lasting_words(const Finding& finding) {
+  constexpr std::array<std::string_view, 7> types{"float", "double", "half", "bool", "int", "long", "unsigned"};
+  // That of the repro, since further operators may join the finding.
+  const bool has_repro = !finding.smallest.empty() || finding.ops.empty();
+  const std::string op =
+      absl::AsciiStrToLower(has_repro ? finding.smallest.substr(0, finding.smallest.find('(')) : finding.ops[0]);
+  const auto is_incidental = [&](const std::string& word) {
+    // LSTMCell is sent as an LSTM.
+    return word.find_first_of("0123456789/") != std::string::npos || std::ranges::count(types, word) > 0 ||
+           (word.size() > 2 && op.starts_with(word));
+  };
+  const std::string message = absl::AsciiStrToLower(std::string(error_message_of(finding))) + ' ';
+  std::string words;
+  std::string word;
+  for (size_t at = 0; at < message.size(); ++at) {
+    const auto letter = static_cast<unsigned char>(message[at]);
+    if (absl::ascii_isalnum(letter) || letter == '_' || letter == '/' || letter >= 0x80) {
+      word += message[at];
+      continue;
+    }
+    if (letter == '\'' && word.empty()) {
+      const size_t end = message.find_first_of("' ", at + 1);
+      if (end != std::string::npos && message[end] == '\'') at = end;
+    }
+    if (!word.empty() && !is_incidental(word)) words += word + ' ';
+    word.clear();
+  }
+  return words;
+}
+
+Finding folded(std::vector<Finding> members) {
+  Finding all = members.front();
+  all.cases = 0;
+  std::set<std::string> ops;
+  std::set<std::string> triggers;
+  std::set<std::string> reasons;
+  for (const Finding& member : members) {
+    all.cases += member.cases;
+    ops.insert(member.ops.begin(), member.ops.end());
+    triggers.insert(member.trigger);
+    reasons.insert(member.known_reason);
+  }
+  all.ops.assign(ops.begin(), ops.end());
+  all.trigger = all.severity == Severity::lax
+                    ? fmt::format("a model that breaks one of {}", counted(std::ssize(triggers), "rule"))
+                    : fmt::format("{} with this message", counted(std::ssize(members), "form"));
+  if (reasons.size() > 1)
+    all.known_reason += fmt::format(" (and {})", counted(std::ssize(reasons) - 1, "other reason"));
+  all.passes_if.clear();
+  all.members = std::move(members);
+  return all;
+}
+
+}  // namespace
+
+std::string fold_key(const Finding& finding) {
+  if (finding.severity != Severity::lax && finding.severity != Severity::refusal) return "";
+  return fmt::format("{}\n{} {} {} {}", finding.backend, finding.reason, finding.known, is_postponed(finding),
+                     finding.severity == Severity::refusal ? lasting_words(finding) : "");
+}
+
+std::string ListedIds::of(const Finding& finding) {
+  const std::string key = fold_key(finding);
+  return key.empty() ? finding.id : by_key_.try_emplace(key, finding.id).first->second;
+}
+
+std::vector<Finding> fold(std::vector<Finding> findings) {
+  ListedIds ids;
+  std::map<std::string, size_t> places;
+  std::vector<std::vector<Finding>> groups;
+  for (Finding& finding : findings) {
+    const auto [place, is_first] = places.try_emplace(ids.of(finding), groups.size());
+    (is_first ? groups.emplace_back() : groups[place->second]).push_back(std::move(finding));
+  }
+  std::vector<Finding> listed;
+  listed.reserve(groups.size());
+  for (std::vector<Finding>& group : groups) {
+    listed.push_back(group.size() == 1 ? std::move(group.front()) : folded(std::move(group)));
+  }
+  rank(listed);
+  return listed;
+}
+
+std::span<const Finding> members_of(const Finding& finding) {
+  return finding.members.empty() ? std::span(&finding, 1) : std::span(finding.members);
+}
+
+std::vector<Finding> unfold(std::span<const Finding> listed) {
+  std::vector<Finding> findings;
+  for (const Finding& finding : listed) std::ranges::copy(members_of(finding), std::back_inserter(findings));
+  return findings;
+}
+
+}  // namespace assay::reports
