@@ -5,7 +5,7 @@
 #include "backends/reference/exact.h"
 #include "conformance/audit/jobs.h"
 #include "conformance/audit/variants.h"
-#include "conformance/trial/trial.h"
+#include "conformance/execute/trial.h"
 #include "engine/backend/engine_ops.h"
 
 namespace assay::audit {
@@ -31,21 +31,21 @@ bool is_large(const Graph& graph) {
 }
 
 // Large cases would take nearly all the time, so each gets only two of the variants.
-Verdicts try_variants(const Ticket& ticket) {
-  const std::unique_ptr<Judge> judge = ticket.open();
+Verdicts try_variants(const PendingCase& pending) {
+  const std::unique_ptr<ExpectedCase> expected_case = pending.open();
   Verdicts verdicts;
-  if (!does_float_arithmetic(*judge->graph())) return verdicts;
-  const size_t step = is_large(*judge->graph()) ? all_variants().size() / 2 : 1;
-  for (size_t i = mix(0, ticket.id) % step; i < all_variants().size(); i += step) {
+  if (!does_float_arithmetic(*expected_case->graph())) return verdicts;
+  const size_t step = is_large(*expected_case->graph()) ? all_variants().size() / 2 : 1;
+  for (size_t i = mix(0, pending.id) % step; i < all_variants().size(); i += step) {
     const Variant& variant = all_variants()[i];
     Target target({.name = variant.name}, variant.open());
-    verdicts[i] = try_case(*judge, target).verdict;
+    verdicts[i] = try_case(*expected_case, target).verdict;
   }
   return verdicts;
 }
 
 // Returns the number of checks.
-int64_t count(Alarms& alarms, const Ticket& ticket, const Verdicts& verdicts) {
+int64_t count(Alarms& alarms, const PendingCase& pending, const Verdicts& verdicts) {
   constexpr int64_t data_sets = 2;
   constexpr size_t most_listed = 100;
   int64_t checks = 0;
@@ -55,9 +55,9 @@ int64_t count(Alarms& alarms, const Ticket& ticket, const Verdicts& verdicts) {
     checks += data_sets;
     score.checks += data_sets;
     if (verdict.status == Status::pass) score.budget_used = std::max(score.budget_used, verdict.budget_used);
-    if (!reports::is_failure(verdict.status)) continue;
+    if (!reports::is_failure(verdict.status) && verdict.arithmetic <= all_variants()[i].grade) continue;
     ++score.false_alarms;
-    if (alarms.first.size() < most_listed) alarms.first.push_back({score.name, ticket.id, verdict.detail});
+    if (alarms.first.size() < most_listed) alarms.first.push_back({score.name, pending.id, verdict.detail});
   }
   return checks;
 }
@@ -78,12 +78,13 @@ Alarms count_false_alarms(Selection selection, int64_t checks, int jobs, const s
   // Some operators never do float arithmetic. Their graphs soon do, unless they are of integers too.
   constexpr int most_idle_batches = 8;
   for (int idle = 0; checks > 0 && idle < most_idle_batches; ++idle) {
-    std::vector<Ticket> tickets(batch);
-    for (size_t i = 0; i < batch; ++i) tickets[i] = (i % (layers_per_graph + 1) == 0 ? graphs : layers).next().value();
+    std::vector<PendingCase> pending_cases(batch);
+    for (size_t i = 0; i < batch; ++i)
+      pending_cases[i] = (i % (layers_per_graph + 1) == 0 ? graphs : layers).next().value();
     std::vector<Verdicts> verdicts(batch);
-    share_out(batch, jobs, [&](size_t i) { verdicts[i] = try_variants(tickets[i]); });
+    share_out(batch, jobs, [&](size_t i) { verdicts[i] = try_variants(pending_cases[i]); });
     for (size_t i = 0; i < batch; ++i) {
-      for (int64_t made = count(alarms, tickets[i], verdicts[i]); made > 0; --made, --checks, idle = 0) done();
+      for (int64_t made = count(alarms, pending_cases[i], verdicts[i]); made > 0; --made, --checks, idle = 0) done();
     }
   }
   return alarms;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "conformance/audit/outcome.h"
-#include "conformance/plan/series.h"
+#include "conformance/sources/series.h"
 
 namespace assay::audit {
 

@@ -12,6 +12,9 @@ namespace assay::audit {
 enum class Family {
   reported,    // Modelled on public bug reports against inference runtimes.
   trap,        // Mistakes that other engines shipped in the layers of `ai.assay`, LSTM and custom kernels.
+  stale,       // What a prepared model wrongly keeps from a run at another shape.
+  branch,      // Mistakes in control flow and in calls of functions.
+  attention,   // Mistakes in attention kernels, their caches and their packed weights.
   mechanical,  // Derived from each operator's definition.
   pair,        // Two mechanical faults at once. They are no part of the score.
 };
@@ -19,6 +22,7 @@ std::string_view name_of(Family family);
 
 using Applies = std::function<bool(const Site&)>;
 using FaultyKernel = std::function<Tensors(Launch&)>;
+using FaultyRun = std::function<Tensors(const ModelRun&)>;
 
 // Replaces the first occurrence in one of the files of the example custom layers.
 struct SourceEdit {
@@ -39,6 +43,7 @@ struct Fault {
   std::function<void()> prepare;  // Throws, crashes or hangs.
   std::string overlooked_rule;    // A model that breaks it gets numbers, or with `prepare` that.
   std::optional<SourceEdit> edit;
+  FaultyRun run_model;  // For the whole of every model that has the operator, or with no `op` of every model.
 
   Family family = Family::reported;
   bool needs_graph = false;   // It takes several layers, so every case of the graph suite bears on it.
@@ -55,5 +60,7 @@ using Faults = std::vector<Fault>;
 
 // Every fault, the pairs too.
 const Faults& all_faults();
+// One for each kind of verdict, wrong in every layer of its operator. They can be served, but are too easy to score.
+const Faults& obvious_faults();
 
 }  // namespace assay::audit

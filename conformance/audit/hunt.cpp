@@ -1,90 +1,47 @@
 #include "conformance/audit/hunt.h"
 
-#include <algorithm>
 #include <list>
 #include <mutex>
 
-#include "backends/worker/builtin.h"
 #include "conformance/audit/jobs.h"
 #include "conformance/audit/planted.h"
-#include "conformance/findings/triage.h"
-#include "conformance/plan/series.h"
-#include "engine/model/onnx.h"
+#include "conformance/audit/study.h"
+#include "conformance/execute/trial.h"
+#include "conformance/sources/series.h"
 
 namespace assay::audit {
 namespace {
 
-using reports::Verdict;
-
-int64_t most_elements(const Judge& judge) {
-  int64_t most = 0;
-  for (const Tensor& input : judge.judged().data[0].inputs) most = std::max(most, input.size());
-  const Graph* graph = judge.graph();
-  for (const LayerId id : graph != nullptr ? graph->layers() : std::vector<LayerId>()) {
-    for (size_t i = 0; i < graph->layer(id).output_count(); ++i) most = std::max(most, graph->type({id, i}).size());
-  }
-  return most;
-}
-
-// One fault, as its cases come by.
-class Quarry {
- public:
-  explicit Quarry(Outcome& outcome) : outcome_(outcome), fault_(*outcome.fault), target_(open_planted_target(fault_)) {}
-
-  bool is_done() const { return outcome_.is_caught() && !outcome_.study; }
-
-  void meet(const Judge& judge, const Ticket& ticket) {
-    if (!outcome_.is_caught()) ++outcome_.cases;
-    if (!reaches(fault_, judge)) return;
-    const Verdict verdict = try_case(judge, target_).verdict;
-    const bool fails = reports::is_failure(verdict.status);
-    if (!outcome_.is_caught() && (fails || verdict.status == fault_.shows_as)) {
-      outcome_.caught_by = ticket.id;
-      outcome_.verdict =
-          fails ? text("{} ({})", name_of(verdict.status), verdict.reason) : std::string(name_of(verdict.status));
-    }
-    if (!outcome_.study) return;
-    if (fails) file({judge, verdict, 0, earlier_});
-    if (verdict.status != reports::Status::timeout) earlier_.push_back(ticket);
-  }
-
- private:
-  void file(const FailedCase& failed) {
-    if (suspects_.empty()) {
-      Bench bench([&fault = fault_](bool /*is_hurried*/) { return open_planted_target(fault); });
-      suspects_.emplace_back(reports::BackendReport{.label = "planted"}, "planted", std::move(bench), KnownEntries{});
-    }
-    Filing filing = triage(failed, findings_, suspects_);
-    ++filing.finding.cases;
-    const auto known = std::ranges::find(findings_, filing.finding.id, &reports::Finding::id);
-    if (known != findings_.end()) {
-      *known = filing.finding;
-      return;
-    }
-    findings_.push_back(filing.finding);
-    study(filing.finding, Judge(filing.repro.value()));
-  }
-
-  void study(const reports::Finding& finding, const Judge& repro) {
-    Study& study = *outcome_.study;
-    study.findings.push_back(text("{} {}: {}", name_of(finding.status), finding.reason, finding.trigger));
-    study.nodes = std::max(study.nodes, std::ssize(parse_model(repro.judged().onnx).nodes));
-    study.elements = std::max(study.elements, most_elements(repro));
-
-    const BackendSpec spec = BackendSpec::parse("reference");
-    Target reference(spec, open_runtime(spec));
-    const Verdict again = suspects_[0].bench().try_afresh(repro).verdict;
-    study.replays = study.replays && reports::is_failure(again.status) &&
-                    try_case(repro, reference).verdict.status == reports::Status::pass;
-  }
-
-  Outcome& outcome_;
-  const Fault& fault_;
-  Target target_;
-  std::vector<Ticket> earlier_;
-  std::vector<Suspect> suspects_;
-  std::vector<reports::Finding> findings_;
+// A fault that no case has caught yet.
+struct Uncaught {
+  Outcome* outcome;
+  Target target;
+  reports::Grade grade = reports::Grade::standard;  // Of the arithmetic under it.
+  bool is_caught = false;
 };
+
+constexpr std::array looser_grades{reports::Grade::native16, reports::Grade::approximate};
+
+void try_to_catch(Uncaught& uncaught, const ExpectedCase& expected_case, const std::string& case_id) {
+  Outcome& outcome = *uncaught.outcome;
+  const bool is_plain = uncaught.grade == reports::Grade::standard;
+  if (is_plain) ++outcome.cases;
+  if (!reaches(*outcome.fault, expected_case)) return;
+  const reports::Verdict verdict = try_case(expected_case, uncaught.target).verdict;
+  if (is_plain && verdict.arithmetic != reports::Grade::standard) outcome.has_looser_grade = true;
+  const bool fails = reports::is_failure(verdict.status);
+  uncaught.is_caught = fails || verdict.status == outcome.fault->shows_as;
+  if (!uncaught.is_caught) return;
+  if (!is_plain) {
+    outcome.caught_over.insert(uncaught.grade);
+    return;
+  }
+  outcome.caught_by = case_id;
+  outcome.verdict =
+      fails ? text("{} ({})", name_of(verdict.status), verdict.reason) : std::string(name_of(verdict.status));
+  // A crash, a hang or an edit of a device's kernel has no emulated arithmetic under it.
+  if (outcome.fault->needs_worker) outcome.caught_over.insert(looser_grades.begin(), looser_grades.end());
+}
 
 // Faults that get the same cases, each of which is thus made and evaluated once: those made for one operator, or
 // without one all graphs.
@@ -103,10 +60,14 @@ std::vector<Group> groups_of(Outcomes& outcomes) {
 }
 
 void hunt_group(const Group& group, const HuntOptions& options) {
-  std::list<Quarry> quarries;
+  std::list<Uncaught> uncaught;
   for (Outcome* outcome : group.members) {
     try {
-      quarries.emplace_back(*outcome);
+      uncaught.push_back({outcome, open_planted_target(*outcome->fault)});
+      for (const reports::Grade grade : looser_grades) {
+        if (outcome->fault->needs_worker) break;
+        uncaught.push_back({outcome, Target(uncaught.back().target.spec, open_planted(*outcome->fault, grade)), grade});
+      }
     } catch (const BadInput& error) {
       if (!outcome->fault->edit) throw;
       outcome->skipped = error.what();
@@ -119,10 +80,13 @@ void hunt_group(const Group& group, const HuntOptions& options) {
     selection.ops = {group.op};
   }
   CasePlan plan(generated_series(selection));
-  for (auto ticket = plan.next(); ticket && !quarries.empty(); ticket = plan.next()) {
-    const std::unique_ptr<Judge> judge = ticket->open();
-    for (Quarry& quarry : quarries) quarry.meet(*judge, *ticket);
-    quarries.remove_if([](const Quarry& quarry) { return quarry.is_done(); });
+  for (auto pending = plan.next(); pending && !uncaught.empty(); pending = plan.next()) {
+    const std::unique_ptr<ExpectedCase> expected_case = pending->open();
+    for (Uncaught& fault : uncaught) try_to_catch(fault, *expected_case, pending->id);
+    uncaught.remove_if([](const Uncaught& fault) { return fault.is_caught; });
+  }
+  for (Outcome* outcome : group.members) {
+    if (outcome->study && outcome->is_caught()) outcome->study = study_fault(*outcome->fault, selection);
   }
 }
 

@@ -10,9 +10,8 @@ struct HuntOptions {
   int jobs = 1;
 };
 
-// Runs the ordinary suites against each outcome's fault until it is caught. A fault whose outcome has a `study` gets
-// all of its cases, and its failures are shrunk and grouped as in any run. `done` is called as each fault ends, one
-// call at a time.
+// Runs the ordinary suites against each outcome's fault until it is caught. One whose outcome has a `study` then gets a
+// whole check. `done` is called as each fault ends, one call at a time.
 void hunt(Outcomes& outcomes, const HuntOptions& options, const std::function<void()>& done);
 
 }  // namespace assay::audit

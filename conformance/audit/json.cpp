@@ -13,7 +13,7 @@ Json json_of(const Score& score) {
           {"median_cases", score.median_cases}, {"most_cases", score.most_cases},
           {"onnx_tested", score.onnx_tested},   {"onnx_caught", score.onnx_caught},
           {"studied", score.studied},           {"well_reported", score.well_reported},
-          {"replayed", score.replayed}};
+          {"replayed", score.replayed},         {"only_strict", score.only_strict}};
 }
 
 Json json_of(const Outcome& outcome) {
@@ -26,6 +26,9 @@ Json json_of(const Outcome& outcome) {
   json["caught"] = outcome.is_caught();
   json["cases"] = outcome.cases;
   if (outcome.is_caught()) json.update({{"case", outcome.caught_by}, {"verdict", outcome.verdict}});
+  json["only_strict"] = !outcome.is_caught() && outcome.has_looser_grade;
+  Json& over = json["caught_over"] = Json::array();
+  for (const reports::Grade grade : outcome.caught_over) over.push_back(name_of(grade));
   if (outcome.caught_by_onnx) json["caught_by_onnx"] = *outcome.caught_by_onnx;
   if (const std::optional<Study>& study = outcome.study) {
     json["study"] = {{"findings", study->findings},
@@ -42,7 +45,8 @@ Json json_of(const Outcome& outcome) {
 std::string to_json(const Results& results) {
   Json json{{"assay_version", assay_version()}, {"seed", results.seed}, {"onnx_folders", results.onnx_folders}};
   json["score"]["all"] = json_of(Score::of(results.outcomes));
-  for (const Family family : {Family::reported, Family::trap, Family::mechanical, Family::pair}) {
+  for (const Family family : {Family::reported, Family::trap, Family::stale, Family::branch, Family::attention,
+                              Family::mechanical, Family::pair}) {
     json["score"][std::string(name_of(family))] = json_of(Score::of(results.outcomes, family));
   }
   json["variants"] = json["false_alarms"] = Json::array();

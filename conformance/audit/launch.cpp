@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "backends/reference/reference.h"
+#include "conformance/audit/emulation/style.h"
+#include "engine/graph/tracing.h"
 
 namespace assay::audit {
 
@@ -10,7 +12,7 @@ bool Site::follows(std::string_view op_name, size_t input) const {
   return layer.source(input) && graph.layer(layer.source(input).layer).op.name() == op_name;
 }
 
-Tensors Launch::right() const { return reference::compute(site.node, inputs); }
+Tensors Launch::right() const { return compute_at(grade, site.node, inputs); }
 
 Tensors Launch::as(const Operator& op, const std::vector<size_t>& absent) const {
   std::vector<std::optional<Operand>> given(inputs.size());
@@ -19,11 +21,15 @@ Tensors Launch::as(const Operator& op, const std::vector<size_t>& absent) const 
     if (is_there && std::ranges::count(absent, i) == 0) given[i] = Operand::of(inputs[i]);
   }
   try {
-    const Node node = Node::of(op, Operands(std::move(given), site.layer.output_count()));
+    const Operands operands(std::move(given), site.layer.output_count());
+    const auto* flow = op.as<ops::ControlFlow>();
+    const auto value_of = [&](size_t input) { return inputs[input]; };
+    const Node node =
+        Node::of(flow != nullptr ? traced(*flow, operands, "", value_of, reference::evaluate) : op, operands);
     op.check_values(node.inputs, node.label);
     // Scales or repeats on the wrong axes can ask for any amount of memory.
     constexpr int64_t most_elements = 1 << 21;
-    return node.output().size() > most_elements ? zeros() : reference::evaluate(node);
+    return node.output().size() > most_elements ? zeros() : compute_at(grade, node, inputs);
   } catch (const Error&) {
     return zeros();
   }

@@ -4,6 +4,7 @@
 
 #include "conformance/case/case.h"
 #include "engine/graph/graph.h"
+#include "reports/grade.h"
 
 // What a planted fault gets to see.
 namespace assay::audit {
@@ -40,6 +41,7 @@ struct Launch {
   Tensors inputs;  // One for each port, whether it is there or not.
   const Buffers& buffers;
   Remains& remains;
+  reports::Grade grade;  // Of the arithmetic that the fault lies on top of.
 
   // The reference's outputs for `inputs`, which must have kept their types.
   Tensors right() const;
@@ -50,6 +52,20 @@ struct Launch {
   Tensors zeros() const;
   // What an output's buffer holds before it is written.
   Tensor unwritten(size_t output) const;
+};
+
+// One run of a prepared model, for a fault that lies in no kernel.
+struct ModelRun {
+  struct Past {
+    Tensors inputs;
+    Tensors outputs;  // The right ones.
+  };
+
+  const Model& model;
+  Tensors inputs;
+  Tensors right;
+  const std::vector<Past>& earlier;
+  std::function<Tensors(const Model&, const Tensors& inputs)> run;  // Without the fault.
 };
 
 // The same bytes, cut short or filled up with zeros.

@@ -6,6 +6,7 @@
 #include "conformance/audit/jobs.h"
 #include "conformance/audit/planted.h"
 #include "conformance/case/case_folder.h"
+#include "conformance/case/model_search.h"
 #include "conformance/oracle/comparison.h"
 
 namespace assay::audit {
@@ -22,7 +23,7 @@ bool are_close(const Tensor& stored, const Tensor& got) {
 // An element that is never written counts as wrong, which favours ONNX's runner: that has no poison.
 bool passes(const Case& test, Runtime& runtime) {
   try {
-    const std::unique_ptr<PreparedModel> model = runtime.prepare(test.onnx, test.data[0].inputs);
+    const std::unique_ptr<PreparedModel> model = runtime.prepare(*test.model.bytes(), test.data[0].inputs);
     return std::ranges::all_of(test.data, [&](const DataSet& data) {
       return data.stored_outputs &&
              std::ranges::equal(*data.stored_outputs, model->run(data.inputs, std::byte{0xFF}), are_close);
@@ -34,18 +35,18 @@ bool passes(const Case& test, Runtime& runtime) {
   }
 }
 
-std::unique_ptr<Judge> open_if_passed(const std::filesystem::path& model) {
+std::unique_ptr<ExpectedCase> open_if_passed(const std::filesystem::path& model) {
   const Fault none;
   Case test = load_case(model);
-  if (test.unreadable || !passes(test, *open_planted(none))) return nullptr;
-  return std::make_unique<Judge>(std::move(test));
+  if (test.unreadable || test.is_encoded || !passes(test, *open_planted(none))) return nullptr;
+  return std::make_unique<ExpectedCase>(std::move(test));
 }
 
 }  // namespace
 
 int64_t score_by_onnx_data(Outcomes& outcomes, const std::filesystem::path& data, int jobs) {
-  const std::vector<std::filesystem::path> models = find_models(data);
-  std::vector<std::unique_ptr<Judge>> tests(models.size());
+  const std::vector<std::filesystem::path> models = find_models(data).models;
+  std::vector<std::unique_ptr<ExpectedCase>> tests(models.size());
   share_out(models.size(), jobs, [&](size_t i) { tests[i] = open_if_passed(models[i]); });
   std::erase(tests, nullptr);
 
@@ -53,12 +54,12 @@ int64_t score_by_onnx_data(Outcomes& outcomes, const std::filesystem::path& data
     Outcome& outcome = outcomes[i];
     const Fault& fault = *outcome.fault;
     std::optional<Target> target;
-    for (const std::unique_ptr<Judge>& test : tests) {
-      if (fault.op != "Output" && std::ranges::count(test->judged().ops, fault.op) == 0) continue;
+    for (const std::unique_ptr<ExpectedCase>& test : tests) {
+      if (fault.op != "Output" && std::ranges::count(test->source().ops(), fault.op) == 0) continue;
       outcome.caught_by_onnx = false;
       if (!reaches(fault, *test)) continue;
       if (!target) target = open_planted_target(fault);
-      outcome.caught_by_onnx = !passes(test->judged(), *target->runtime);
+      outcome.caught_by_onnx = !passes(test->source(), *target->runtime);
       if (*outcome.caught_by_onnx) return;
     }
   });

@@ -19,6 +19,8 @@ Score Score::of(const Outcomes& outcomes, std::optional<Family> family) {
     ++score.planted;
     score.onnx_tested += outcome.caught_by_onnx.has_value() ? 1 : 0;
     score.onnx_caught += outcome.caught_by_onnx.value_or(false) ? 1 : 0;
+    for (const reports::Grade grade : outcome.caught_over) ++score.caught_over[grade];
+    score.only_strict += !outcome.is_caught() && outcome.has_looser_grade ? 1 : 0;
     if (!outcome.is_caught()) continue;
     cases.push_back(outcome.cases);
     if (!outcome.study) continue;

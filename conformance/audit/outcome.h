@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include "conformance/audit/fault.h"
 
 // What an audit has measured.
@@ -19,6 +21,8 @@ struct Outcome {
   int64_t cases = 0;    // Up to the one that caught it, or all.
   std::string caught_by;
   std::string verdict;
+  bool has_looser_grade = false;         // In some case, which --strict would fail.
+  std::set<reports::Grade> caught_over;  // The looser grades of arithmetic on top of which it is caught too.
   std::optional<Study> study;
   std::optional<bool> caught_by_onnx;  // None if ONNX's data has no test for its operator.
 
@@ -50,6 +54,8 @@ struct Alarms {
 struct Score {
   int64_t planted = 0;
   int64_t caught = 0;
+  int64_t only_strict = 0;  // Missed, but caught with --strict.
+  std::map<reports::Grade, int64_t> caught_over;
   int64_t median_cases = 0;  // Until caught.
   int64_t most_cases = 0;
   int64_t onnx_tested = 0;

@@ -9,11 +9,13 @@
 #include "backends/worker/builtin.h"
 #include "backends/worker/launch.h"
 #include "backends/worker/remote_runtime.h"
+#include "conformance/audit/emulation/style.h"
 #include "conformance/audit/host_backend.h"
 #include "engine/base/file.h"
 #include "engine/graph/import.h"
 #include "engine/model/onnx.h"
 #include "engine/ops/boundary.h"
+#include "engine/ops/catalog.h"
 #include "engine/session/engine_runtime.h"
 #include "engine/session/session.h"
 #include "reports/wording.h"
@@ -29,9 +31,10 @@ const SessionOptions plain_session{
 
 std::vector<Site> find_sites(const Fault& fault, const Graph& graph) {
   std::vector<Site> sites;
+  if (fault.run_model) return sites;
   for (const LayerId id : graph.layers()) {
     const Operator& op = graph.layer(id).op;
-    if (op.name() != fault.op) continue;
+    if (operator_key(op) != fault.op) continue;
     if (const auto* constant = op.as<ops::Constant>(); constant != nullptr && constant->is_initializer) continue;
     if (Site site(graph, id); fault.applies_to(site)) sites.push_back(std::move(site));
   }
@@ -50,9 +53,9 @@ class Echo final : public PreparedModel {
 
 class PlantedModel final : public PreparedModel {
  public:
-  PlantedModel(const Fault& fault, const Model& model, std::span<const Tensor> inputs,
+  PlantedModel(const Fault& fault, reports::Grade grade, const Model& model, std::span<const Tensor> inputs,
                std::map<std::string, Operator>& programs)
-      : fault_(fault), graph_(import_model(model)), remains_{.programs = programs} {
+      : fault_(fault), grade_(grade), graph_(import_model(model)), remains_{.programs = programs} {
     infer_types(graph_, inputs, reference::evaluate);
     // A kernel knows its layer by the label, which is unique without a name.
     for (const LayerId id : graph_.layers()) {
@@ -71,6 +74,14 @@ class PlantedModel final : public PreparedModel {
     session_->compile(inputs);
   }
 
+  // Whether its sites were found for such inputs.
+  bool is_made_for(std::span<const Tensor> inputs) const {
+    return std::ranges::equal(graph_.inputs(), inputs, [&](LayerId id, const Tensor& given) {
+      const TensorInfo& bound = graph_.tensor({id, 0});
+      return bound.value ? *bound.value == given : bound.type == given.type();
+    });
+  }
+
   Tensors run(std::span<const Tensor> inputs, std::byte poison) override {
     try {
       return returned(session_->run(inputs, poison));
@@ -86,7 +97,7 @@ class PlantedModel final : public PreparedModel {
   }
 
   Tensors launch(const Site& site, Tensors values, const Buffers& buffers = {}) {
-    Launch launch{site, std::move(values), buffers, remains_};
+    Launch launch{site, std::move(values), buffers, remains_, grade_};
     return fault_.run(launch);
   }
 
@@ -102,12 +113,12 @@ class PlantedModel final : public PreparedModel {
 
   Tensors run_layer(const Node& node, Tensors values, const Buffers& buffers) {
     const auto layer = layers_.find(node.label);
-    if (layer == layers_.end()) return reference::compute(node, std::move(values));
+    if (layer == layers_.end()) return compute_at(grade_, node, std::move(values));
     const LayerId id = layer->second;
     for (size_t i = 0; fault_.needs_graph && i < values.size(); ++i) {
       remains_.tensors[graph_.layer(id).source(i)] = values[i];
     }
-    if (!sites_.contains(id) || node.is_empty()) return reference::compute(node, std::move(values));
+    if (!sites_.contains(id) || node.is_empty()) return compute_at(grade_, node, std::move(values));
     return run_site(sites_.at(id), std::move(values), buffers);
   }
 
@@ -148,6 +159,7 @@ class PlantedModel final : public PreparedModel {
   }
 
   const Fault& fault_;
+  reports::Grade grade_;
   Graph graph_;
   Remains remains_;
   std::map<std::string, LayerId> layers_;
@@ -156,18 +168,62 @@ class PlantedModel final : public PreparedModel {
   std::optional<Session> session_;
 };
 
+bool has_operator_of(const Fault& fault, const Case& source) {
+  return fault.op.empty() || std::ranges::count(source.ops(), fault.op) > 0;
+}
+
+// Plants a kernel's fault anew for each shape, and adds the fault of a whole model.
+class ModelAtAnyShape final : public PreparedModel {
+ public:
+  ModelAtAnyShape(const Fault& fault, reports::Grade grade, Model model, std::span<const Tensor> inputs,
+                  std::map<std::string, Operator>& programs)
+      : fault_(fault), grade_(grade), model_(std::move(model)), programs_(programs), planted_(plant(model_, inputs)) {}
+
+  Tensors run(std::span<const Tensor> inputs, std::byte poison) override {
+    try {
+      if (!planted_->is_made_for(inputs)) planted_ = plant(model_, inputs);
+    } catch (const Unsupported& error) {
+      throw DeclinedAtRun(error.why(), error.what());
+    }
+    Tensors right = planted_->run(inputs, poison);
+    if (!fault_.run_model || !has_operator_of(fault_, {.model = model_})) return right;
+    const auto run_other = [&](const Model& model, const Tensors& values) {
+      return plant(model, values)->run(values, poison);
+    };
+    const ModelRun current{model_, {inputs.begin(), inputs.end()}, std::move(right), earlier_, run_other};
+    Tensors outputs = fault_.run_model(current);
+    earlier_.push_back({current.inputs, current.right});
+    return outputs;
+  }
+
+ private:
+  std::unique_ptr<PlantedModel> plant(const Model& model, std::span<const Tensor> inputs) const {
+    return std::make_unique<PlantedModel>(fault_, grade_, model, inputs, programs_);
+  }
+
+  const Fault& fault_;
+  reports::Grade grade_;
+  Model model_;
+  std::map<std::string, Operator>& programs_;
+  std::unique_ptr<PlantedModel> planted_;
+  std::vector<ModelRun::Past> earlier_;
+};
+
 class PlantedRuntime final : public Runtime {
  public:
-  explicit PlantedRuntime(const Fault& fault) : fault_(fault) {}
+  PlantedRuntime(const Fault& fault, reports::Grade grade) : fault_(fault), grade_(grade) {}
 
   RuntimeInfo info() const override {
-    return make_engine_runtime({make_host_backend("planted", nullptr)}, reference::evaluate, plain_session)->info();
+    RuntimeInfo info =
+        make_engine_runtime({make_host_backend("planted", nullptr)}, reference::evaluate, plain_session)->info();
+    info.switches.clear();  // A planted fault decides on the passes itself.
+    return info;
   }
 
   std::unique_ptr<PreparedModel> prepare(std::string_view onnx_model, std::span<const Tensor> inputs) override {
     const Model model = parse_model(onnx_model);
     try {
-      return std::make_unique<PlantedModel>(fault_, model, inputs, programs_);
+      return std::make_unique<ModelAtAnyShape>(fault_, grade_, model, inputs, programs_);
     } catch (const InvalidGraph& error) {
       const bool has_op = std::ranges::count(model.nodes, fault_.op, &Model::Node::op_type) > 0;
       if (!has_op || !overlooks(fault_, error.rule())) throw;
@@ -178,6 +234,7 @@ class PlantedRuntime final : public Runtime {
 
  private:
   const Fault& fault_;
+  reports::Grade grade_;
   std::map<std::string, Operator> programs_;
 };
 
@@ -212,23 +269,30 @@ std::unique_ptr<Runtime> open_edited(const SourceEdit& edit) {
 
 }  // namespace
 
-std::unique_ptr<Runtime> open_planted(const Fault& fault) {
-  return fault.edit ? open_edited(*fault.edit) : std::make_unique<PlantedRuntime>(fault);
+std::unique_ptr<Runtime> open_planted(const Fault& fault, reports::Grade grade) {
+  return fault.edit ? open_edited(*fault.edit) : std::make_unique<PlantedRuntime>(fault, grade);
 }
 
-Target open_planted_target(const Fault& fault) {
+RuntimeSource planted_source(const Fault& fault) {
+  if (!fault.needs_worker) return RuntimeSource::in_process(fault.name(), [&fault] { return open_planted(fault); });
   // Building a kernel may take long. The reference runs any generated case well within the shorter time.
-  const std::chrono::seconds deadline(fault.edit ? 60 : 2);
+  const WorkerOptions worker{.deadline = std::chrono::seconds(fault.edit ? 60 : 2)};
   const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("assay");
   const BackendSpec spec = BackendSpec::parse(
       text("exec:exec {} audit --serve {}", reports::shell_word(program.string()), reports::shell_word(fault.name())));
-  return {spec, fault.needs_worker ? start_worker(spec, deadline) : open_planted(fault)};
+  return {spec, [spec, worker] { return start_worker(spec, worker); }};
 }
 
-bool reaches(const Fault& fault, const Judge& judge) {
-  if (judge.due_refusal()) return overlooks(fault, judge.due_refusal()->violation.rule);
-  if (!fault.overlooked_rule.empty() || judge.graph() == nullptr) return false;
-  return !find_sites(fault, *judge.graph()).empty();
+Target open_planted_target(const Fault& fault) {
+  const RuntimeSource source = planted_source(fault);
+  return {source.spec, source.open()};
+}
+
+bool reaches(const Fault& fault, const ExpectedCase& expected_case) {
+  if (expected_case.due_refusal()) return overlooks(fault, expected_case.due_refusal()->violation.rule);
+  if (!fault.overlooked_rule.empty() || expected_case.graph() == nullptr) return false;
+  if (fault.run_model) return has_operator_of(fault, expected_case.source());
+  return !find_sites(fault, *expected_case.graph()).empty();
 }
 
 }  // namespace assay::audit

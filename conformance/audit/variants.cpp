@@ -15,6 +15,7 @@ std::unique_ptr<Runtime> Variant::open() const {
 
 const std::vector<Variant>& all_variants() {
   using Order = Style::Order;
+  using reports::Grade;
   const SessionOptions unfused{.fuse = false, .infer_layouts = false};
   const SessionOptions lowered{.lstm = SessionOptions::Lstm::lowered, .layout = Layout::channels_last};
   static const std::vector<Variant> all{
@@ -31,6 +32,27 @@ const std::vector<Variant>& all_variants() {
       {"falling-functions-low",
        {.order = Order::falling, .fuses_multiply_add = true, .flushes_to_zero = true, .function_error = -0.75}},
       {"falling-functions-high", {.order = Order::falling, .function_error = 0.75}, lowered},
+      {"native16-forward", style_of(Grade::native16), unfused, Grade::native16},
+      {"native16-lanes-flushing",
+       {.order = Order::lanes, .flushes_to_zero = true, .multiplies_by_reciprocal = true, .is_native_16 = true},
+       lowered,
+       Grade::native16},
+      {"native16-rising-functions-low",
+       {.order = Order::rising, .scales_each_term = true, .function_error = -0.75, .is_native_16 = true},
+       {},
+       Grade::native16},
+      {"approximate-high",
+       {.order = Order::lanes, .function_error = 12, .uses_other_formulas = true},
+       unfused,
+       Grade::approximate},
+      {"approximate-low",
+       {.order = Order::backward, .function_error = -12, .uses_other_formulas = true},
+       {},
+       Grade::approximate},
+      {"approximate-native16",
+       {.function_error = 0.5, .is_native_16 = true, .uses_other_formulas = true},
+       unfused,
+       Grade::approximate},
   };
   return all;
 }

@@ -11,6 +11,7 @@ struct Variant {
   std::string name;
   Style style;
   SessionOptions session;
+  reports::Grade grade = reports::Grade::standard;  // It must not be given a looser one.
 
   std::unique_ptr<Runtime> open() const;
 };

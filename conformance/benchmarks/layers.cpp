@@ -4,6 +4,7 @@
 
 #include "conformance/case/random.h"
 #include "engine/graph/builder.h"
+#include "engine/ops/catalog.h"
 #include "engine/ops/join.h"
 #include "engine/ops/lstm.h"
 #include "engine/ops/matmul.h"
@@ -63,7 +64,8 @@ std::vector<LayerBenchmark> layer_benchmarks() {
       layer("Transpose/matrix", ops::Transpose{{1, 0}}, {{8192, 8192}}),
       layer("Transpose/nchw_to_nhwc", ops::Transpose{{0, 2, 3, 1}}, {{8, 128, 256, 256}}),
       layer("MatMul/1024", ops::MatMul{}, {{1024, 1024}, {1024, 1024}}),
-      layer("MatMul/4096", ops::MatMul{}, {{4096, 4096}, {4096, 4096}})};
+      layer("MatMul/4096", ops::MatMul{}, {{4096, 4096}, {4096, 4096}}),
+      layer("Attention", *find_operator_by_key("Attention"), std::vector<Shape>(3, {8, 16, 1024, 64}))};
   for (const auto& [batch, hidden] : {std::pair<int64_t, int64_t>{1, 256}, {32, 256}, {64, 1024}}) {
     for (const bool is_ragged : {false, true}) {
       all.push_back({text("LSTM/{}x{}/{}", batch, hidden, is_ragged ? "ragged" : "static"),

@@ -2,10 +2,10 @@
 // WORK is an operator, for its tiny layers, or "graphs", for graphs of five nodes.
 #include <iostream>
 
+#include "conformance/generate/suites/graph_growth.h"
+#include "conformance/generate/suites/op_mix.h"
+#include "conformance/generate/suites/single_layer.h"
 #include "conformance/runner/recorder.h"
-#include "conformance/suites/graph_growth.h"
-#include "conformance/suites/op_mix.h"
-#include "conformance/suites/single_layer.h"
 
 namespace assay {
 namespace {
@@ -20,7 +20,7 @@ Case small_case(const std::string& work, uint64_t index) {
   if (is_graph) {
     Draw::run(index, [&](Draw& draw) { grow_graph(draft, draw, *generator, DType::f32, 5); });
   } else {
-    sketch_single_layer(draft, *generator, {.seed = index, .size = SizeClass::tiny});
+    draw_single_layer(draft, *generator, {.seed = index, .size = SizeClass::tiny});
   }
   Case made = draft.finish(Operator::Listing::file);
   made.id = std::to_string(index);
@@ -32,14 +32,14 @@ Case small_case(const std::string& work, uint64_t index) {
 
 void check_small_cases(const std::string& spec, const std::string& work, int64_t count, const std::string& out) {
   const auto next = [&, index = uint64_t{0}]() mutable {
-    return Ticket{work, [&, own = index++] { return std::make_unique<Judge>(small_case(work, own)); }};
+    return PendingCase{work, [&, own = index++] { return std::make_unique<ExpectedCase>(small_case(work, own)); }};
   };
   CasePlan plan({{next, count}});
-  Runner runner({.backends = {BackendSpec::parse(spec)}});
+  Runner runner({.runtimes = {RuntimeSource::of_spec(spec)}});
   Recorder recorder(out, {}, runner);
   // What shrinking costs depends on the backend's bugs, so a failed case is left out, and only its time counts.
   const auto collect = [&](Checked checked) {
-    if (!checked.judge) recorder.record(std::move(checked));
+    if (!checked.expected_case) recorder.record(std::move(checked));
   };
   runner.run(plan, collect, [] { return false; });
   recorder.finish(true);

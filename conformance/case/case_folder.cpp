@@ -2,36 +2,33 @@
 
 #include <algorithm>
 #include <cstring>
+#include <nlohmann/json.hpp>
 
+#include "conformance/case/drawn_data.h"
+#include "conformance/case/model_search.h"
 #include "engine/base/file.h"
 #include "engine/model/onnx.h"
+#include "engine/model/partial.h"
 
 namespace assay {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view model_file = "model.onnx";
-constexpr std::string_view earlier_prefix = "earlier_case_";
+constexpr std::string_view tolerance_file = "data.json";
 
 fs::path set_folder(const fs::path& folder, size_t set) { return folder / text("test_data_set_{}", set); }
-fs::path earlier_folder(const fs::path& folder, size_t index) { return folder / text("{}{}", earlier_prefix, index); }
+fs::path earlier_folder(const fs::path& folder, size_t index) {
+  return folder / text("{}{}", earlier_case_prefix, index);
+}
 fs::path tensor_file(const fs::path& set, std::string_view role, size_t index) {
   return set / text("{}_{}.pb", role, index);
 }
 
-bool is_case_model(const fs::path& path) { return equal_ignoring_case(path.filename().string(), model_file); }
-
-// In the order of their numbers, which may have gaps.
-std::vector<fs::path> find_sets(const fs::path& folder) {
-  std::vector<fs::path> sets;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.is_directory() && entry.path().filename().string().starts_with("test_data_set_")) sets.push_back(entry);
-  }
-  std::sort(sets.begin(), sets.end(), [](const fs::path& a, const fs::path& b) {
-    return std::pair(a.native().size(), a) < std::pair(b.native().size(), b);
-  });
-  return sets;
+// A file too many is an error like one too few, since it would go unchecked.
+void require_no_further(const fs::path& set, std::string_view role, size_t count) {
+  const fs::path file = tensor_file(set, role, count);
+  if (fs::exists(file)) throw BadInput(text("{}: the model has no {} {}", file.string(), role, count));
 }
 
 Tensors load_tensors(const fs::path& set, std::string_view role, const std::vector<Model::Value>& values) {
@@ -42,33 +39,83 @@ Tensors load_tensors(const fs::path& set, std::string_view role, const std::vect
   return tensors;
 }
 
-std::vector<DataSet> load_data(const fs::path& folder, const Model& model) {
-  std::vector<DataSet> data;
-  for (const fs::path& set : find_sets(folder)) {
-    DataSet& loaded = data.emplace_back(DataSet{load_tensors(set, "input", model.inputs)});
-    if (fs::exists(tensor_file(set, "output", 0))) loaded.stored_outputs = load_tensors(set, "output", model.outputs);
+Strings load_encoded(const fs::path& set, std::string_view role, const std::vector<PartialModel::Port>& ports) {
+  Strings values;
+  for (const auto& [name, kind] : ports) {
+    if (!kind) throw Unsupported(Why::dtype, text("'{}' is of a type that Assay cannot send", name));
+    const fs::path file = tensor_file(set, role, values.size());
+    values.push_back(read_file(file));
+    try {
+      decode_value(values.back(), *kind);
+    } catch (const BadInput& error) {
+      throw BadInput(text("{}: {}", file.string(), error.what()));
+    }
+  }
+  return values;
+}
+
+DataSet load_set(const fs::path& set, const PartialModel& partial) {
+  bool has_outputs = false;
+  for (size_t i = 0; i < partial.outputs.size(); ++i) has_outputs |= fs::exists(tensor_file(set, "output", i));
+  require_no_further(set, "output", partial.outputs.size());
+  DataSet data;
+  if (partial.has_dense_ports()) {
+    data.inputs = load_tensors(set, "input", partial.model.inputs);
+    if (has_outputs) data.stored_outputs = load_tensors(set, "output", partial.model.outputs);
+  } else {
+    data.encoded_inputs = load_encoded(set, "input", partial.inputs);
+    if (has_outputs) data.encoded_outputs = load_encoded(set, "output", partial.outputs);
   }
   return data;
 }
 
-std::vector<DataSet> draw_data(const fs::path& model_path, const Model& model, uint64_t seed,
-                               const InputChoices& choices) {
-  Random random(seed);
-  std::vector<DataSet> data(2);
+// Nothing if the file is absent or sets neither bound.
+std::optional<Tolerance> load_tolerance(const fs::path& file) {
+  if (!fs::exists(file)) return std::nullopt;
+  const std::string bytes = read_file(file);
   try {
-    for (DataSet& set : data) set.inputs = make_inputs(model, choices, random);
-  } catch (const BadInput& error) {
-    throw BadInput(text("{}: {}", model_path.string(), error.what()));
+    const auto json = nlohmann::json::parse(bytes);
+    const Tolerance tolerance{json.value("rtol", Tolerance{}.relative), json.value("atol", Tolerance{}.absolute)};
+    if (tolerance.relative < 0 || tolerance.absolute < 0) {
+      throw BadInput(text("{}: rtol and atol cannot be negative", file.string()));
+    }
+    return json.contains("rtol") || json.contains("atol") ? std::optional(tolerance) : std::nullopt;
+  } catch (const nlohmann::json::exception& error) {
+    throw BadInput(
+        text("{}: expected a JSON object in UTF-8, with numbers for rtol and atol: {}", file.string(), error.what()));
   }
-  if (data[0].inputs == data[1].inputs) data.pop_back();
-  return data;
 }
 
-void save_tensors(const fs::path& set, std::string_view role, const Tensors& tensors,
-                  const std::vector<Model::Value>& values) {
-  for (size_t i = 0; i < tensors.size(); ++i) {
-    write_file(tensor_file(set, role, i), serialize_tensor(tensors[i], values.at(i).name));
+void load_data(Case& loaded, const fs::path& folder, const PartialModel& partial) {
+  for (const fs::path& set : find_data_sets(folder)) loaded.data.push_back(load_set(set, partial));
+  if (loaded.data.empty()) return;
+  loaded.is_encoded = !partial.has_dense_ports();
+  loaded.tolerance = load_tolerance(folder / tolerance_file);
+}
+
+void guess_data(Case& loaded, const PartialModel& partial, uint64_t seed, const InputChoices& choices) {
+  if (!partial.has_dense_ports()) {
+    throw Unsupported(Why::dtype, "it has no data sets, and an input or output that is no dense tensor of numbers");
   }
+  loaded.data = draw_data(partial.model, choices, seed);
+  loaded.has_guessed_inputs = choices.files.size() < partial.inputs.size();
+}
+
+template <class Action>
+auto naming(const fs::path& file, Action action) {
+  try {
+    return action();
+  } catch (const BadInput& error) {
+    throw BadInput(text("{}: {}", file.string(), error.what()));
+  }
+}
+
+void save_values(const fs::path& set, std::string_view role, const Tensors& tensors, const Strings& encoded,
+                 const std::vector<PartialModel::Port>& ports) {
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    write_file(tensor_file(set, role, i), serialize_tensor(tensors[i], ports.at(i).name));
+  }
+  for (size_t i = 0; i < encoded.size(); ++i) write_file(tensor_file(set, role, i), encoded[i]);
 }
 
 uint64_t mix_bytes(uint64_t hash, std::span<const std::byte> bytes) {
@@ -83,61 +130,68 @@ uint64_t mix_bytes(uint64_t hash, std::span<const std::byte> bytes) {
 }  // namespace
 
 uint64_t content_hash(const Case& hashed) {
-  uint64_t hash = mix_bytes(0, std::as_bytes(std::span(hashed.onnx)));
+  uint64_t hash = mix_bytes(0, std::as_bytes(std::span(*hashed.model.bytes())));
   for (const DataSet& set : hashed.data) {
     for (const Tensors& tensors : {set.inputs, set.stored_outputs.value_or(Tensors())}) {
       for (const Tensor& tensor : tensors) hash = mix_bytes(mix(hash, printable(tensor.type())), tensor.bytes());
+    }
+    for (const Strings& values : {set.encoded_inputs, set.encoded_outputs.value_or(Strings())}) {
+      for (const std::string& value : values) hash = mix_bytes(hash, std::as_bytes(std::span(value)));
     }
   }
   return hash;
 }
 
-std::vector<fs::path> find_models(const fs::path& path) {
-  if (!fs::exists(path)) throw BadInput(text("{}: no such file or folder", path.string()));
-  if (!fs::is_directory(path)) return {path};
-  std::vector<fs::path> models;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
-    const fs::path folder = entry.path().parent_path();
-    const bool is_earlier = folder != path && folder.filename().string().starts_with(earlier_prefix);
-    if (is_case_model(entry.path()) && !is_earlier) models.push_back(entry.path());
-  }
-  if (models.empty()) throw BadInput(text("{}: no folder in it holds a {}", path.string(), model_file));
-  std::sort(models.begin(), models.end());
-  return models;
-}
-
 Case load_case(const fs::path& model_path, uint64_t seed, const InputChoices& choices) {
   const fs::path folder = model_path.has_parent_path() ? model_path.parent_path() : ".";
-  Case loaded{.id = (is_case_model(model_path) ? folder : model_path).string(),
-              .suite = std::string(file_suite),
-              .onnx = read_model_bytes(model_path)};
+  const bool is_test = is_test_model(model_path);
+  Case loaded{.id = (is_test ? folder : model_path).string(), .suite = std::string(file_suite)};
+  std::string bytes = read_model_bytes(model_path);
+  loaded.model = naming(model_path, [&] { return CaseModel::of_file(std::move(bytes)); });
+  const PartialModel partial = loaded.model.outline();
   try {
-    const Model model = load_model(model_path);
-    if (is_case_model(model_path) && choices.empty()) loaded.data = load_data(folder, model);
-    if (loaded.data.empty()) loaded.data = draw_data(model_path, model, seed, choices);
+    if (is_test && choices.empty()) load_data(loaded, folder, partial);
+    if (loaded.data.empty()) naming(model_path, [&] { guess_data(loaded, partial, seed, choices); });
     if (!loaded.data[0].inputs.empty()) loaded.dtype = loaded.data[0].inputs[0].dtype();
   } catch (const Unsupported& error) {
-    loaded.unreadable = Refusal{error.why(), error.what()};
+    loaded.unreadable = error.what();
   }
-  while (is_case_model(model_path) && fs::exists(earlier_folder(folder, loaded.earlier.size()))) {
+  while (is_test && fs::exists(earlier_folder(folder, loaded.earlier.size()))) {
     loaded.earlier.push_back(load_case(earlier_folder(folder, loaded.earlier.size()) / model_file, seed));
   }
-  loaded.ops = list_op_types(loaded.onnx);
-  if (loaded.ops.size() == 1) loaded.op = loaded.ops[0];
+  if (const Strings ops = loaded.ops(); ops.size() == 1) loaded.op = ops[0];
   return loaded;
 }
 
+BadInput invalid_file(const fs::path& model_path, const Case& loaded, const InvalidGraph& error) {
+  std::string message = text("{}: {}", model_path.string(), error.what());
+  if (!loaded.has_guessed_inputs) return BadInput(message);
+  const Model& model = *loaded.model;
+  Strings inputs;
+  for (size_t i = 0; i < model.inputs.size(); ++i) {
+    const auto& [name, declared] = model.inputs[i];
+    inputs.push_back(declared.fixed() ? name : text("{} {} as {}", name, declared, loaded.data[0].inputs[i].shape()));
+  }
+  return BadInput(text("{}\nThe inputs were {}. If the model needs others, give --dim, --range or --input.", message,
+                       join(inputs)));
+}
+
 void save_case(const Case& saved, const fs::path& folder) {
-  const Model model = parse_model(saved.onnx);
+  const PartialModel model = saved.model.outline();
   const fs::path partial = folder.string() + ".partial";
   remove_saved_case(partial);
   for (size_t i = 0; i < saved.data.size(); ++i) {
     const DataSet& data = saved.data[i];
     fs::create_directories(set_folder(partial, i));
-    save_tensors(set_folder(partial, i), "input", data.inputs, model.inputs);
-    if (data.stored_outputs) save_tensors(set_folder(partial, i), "output", *data.stored_outputs, model.outputs);
+    save_values(set_folder(partial, i), "input", data.inputs, data.encoded_inputs, model.inputs);
+    save_values(set_folder(partial, i), "output", data.stored_outputs.value_or(Tensors()),
+                data.encoded_outputs.value_or(Strings()), model.outputs);
   }
-  write_file(partial / model_file, saved.onnx);
+  if (saved.tolerance) {
+    const nlohmann::json bounds{{"rtol", saved.tolerance->relative}, {"atol", saved.tolerance->absolute}};
+    write_file(partial / tolerance_file, bounds.dump() + '\n');
+  }
+  write_file(partial / model_file, *saved.model.bytes());
   for (size_t i = 0; i < saved.earlier.size(); ++i) save_case(saved.earlier[i], earlier_folder(partial, i));
 
   remove_saved_case(folder);
@@ -154,8 +208,9 @@ void remove_saved_case(const fs::path& folder) {
   if (!fs::is_directory(folder)) return;
   std::error_code not_empty;
   fs::remove(folder / model_file);
+  fs::remove(folder / tolerance_file);
   for (size_t i = 0; fs::exists(earlier_folder(folder, i)); ++i) remove_saved_case(earlier_folder(folder, i));
-  for (const fs::path& set : find_sets(folder)) {
+  for (const fs::path& set : find_data_sets(folder)) {
     for (const std::string_view role : {"input", "output"}) {
       size_t index = 0;
       while (fs::remove(tensor_file(set, role, index))) ++index;

@@ -5,7 +5,7 @@
 namespace assay {
 namespace {
 
-constexpr size_t most_nodes = 8;
+constexpr size_t most_nodes = 12;
 constexpr int64_t most_listed_elements = 8;
 constexpr int64_t most_values = 40;
 

@@ -1,4 +1,5 @@
 #include "conformance/case/values.h"
+#include "engine/tensor/float_range.h"
 
 #include <algorithm>
 #include <array>
@@ -24,9 +25,26 @@ int64_t between_with_ends(int64_t low, int64_t high, Random& random) {
 
 // Storing wraps, so these are the ends of the signed and the unsigned type alike.
 int64_t any_integer(DType dtype, Random& random) {
-  const uint64_t top_bit = uint64_t{1} << (8 * size_of(dtype) - 1);
+  const uint64_t top_bit = uint64_t{1} << (bits_of(dtype) - 1);
   const std::array<uint64_t, 4> ends{0, UINT64_MAX, top_bit, top_bit - 1};
   return static_cast<int64_t>(random.between(0, 7) == 0 ? ends[random.between(0, 3)] : random.bits());
+}
+
+double number_around(const LowBitFloat& format, DType dtype, Random& random) {
+  const int64_t top = format.highest_pattern();
+  const auto pattern = static_cast<unsigned>(between_with_ends(0, top, random));
+  const double number = format.decode(pattern);
+  // Past the largest number comes the one that a wider exponent would give.
+  const double step =
+      pattern < top ? format.decode(pattern + 1) - number : std::ldexp(1.0, std::ilogb(number) - format.mantissa_bits);
+  const double tie = number + step / 2;
+  // One step of f32 at least, since runtimes narrow f64 by way of that.
+  const double nudge = std::ldexp(1.0, std::ilogb(tie) - (dtype == DType::f16 ? 10 : dtype == DType::bf16 ? 7 : 23));
+  const double within = number + step * random.unit();
+  const double beyond = format.highest() * (1 + 3 * random.unit());
+  const std::array choices{number, tie, tie, tie - nudge, tie + nudge, within, within, beyond};
+  const double magnitude = choices[random.between(0, std::ssize(choices) - 1)];
+  return format.kind == LowBitFloat::Kind::power_of_two ? magnitude : either_sign(magnitude, random);
 }
 
 }  // namespace
@@ -48,10 +66,34 @@ void scatter_special_values(Tensor& tensor, Random& random) {
   for (int64_t i = first; i < (style == 2 ? count : first + 1); ++i) tensor.set_real(i, value);
 }
 
+void scatter_large_values(Tensor& tensor, double size, Random& random) {
+  const int64_t count = tensor.size();
+  if (!is_float(tensor.dtype()) || count == 0) return;
+  const double most = std::min(4 * size, highest_float(tensor.dtype()));
+  const double least = std::min(size, most) / 4;
+  // Terms of one sign overflow in any order. With both signs, a sum may be either infinity or a NaN.
+  const int64_t sign = random.between(-1, 1);
+  const auto enlarge = [&](int64_t position) {
+    const double magnitude = least * std::pow(most / least, random.unit());
+    tensor.set_real(position, sign == 0 ? either_sign(magnitude, random) : static_cast<double>(sign) * magnitude);
+  };
+  const int64_t style = random.between(0, 3);
+  if (style == 0) return enlarge(random.between(0, count - 1));
+  for (int64_t i = 0; i < count; ++i) {
+    if (style == 1 || random.between(0, 3) == 0) enlarge(i);
+  }
+}
+
 int64_t highest_integer(DType dtype) {
   if (dtype == DType::boolean) return 1;
-  const size_t bits = std::min<size_t>(63, 8 * size_of(dtype) - (is_signed_integer(dtype) ? 1 : 0));
+  const int bits = std::min(63, bits_of(dtype) - (is_signed_integer(dtype) ? 1 : 0));
   return static_cast<int64_t>((uint64_t{1} << bits) - 1);
+}
+
+Values Values::small_terms(int64_t count, int64_t most) {
+  const int64_t bound = most / std::max<int64_t>(count, 1);
+  return bound > 0 ? whole(-bound, bound)
+                   : Values(Kind::sparse, static_cast<double>(most) / static_cast<double>(count));
 }
 
 double Values::draw_real(DType dtype, Random& random) const {
@@ -63,8 +105,11 @@ double Values::draw_real(DType dtype, Random& random) const {
     case Kind::halves: return static_cast<double>(random.between(low_, high_)) / 2;
     case Kind::whole: return static_cast<double>(random.between(low_, high_));
     case Kind::signs: return either_sign(1, random);
+    case Kind::sparse: return random.unit() < a_ ? either_sign(1, random) : 0;
+    case Kind::around: return number_around(LowBitFloat::of(static_cast<DType>(low_)), dtype, random);
     case Kind::anything: break;
   }
+  if (is_low_bit(dtype)) return LowBitFloat::of(dtype).decode(random.between(0, (1 << bits_of(dtype)) - 1));
   return random.between(0, 31) == 0 ? special_value(dtype, random) : 4 * random.normal();
 }
 

@@ -19,13 +19,17 @@ class Values {
   static Values whole(int64_t low, int64_t high) { return {Kind::whole, 0, 0, low, high}; }
   // -1 and 1; for unsigned types 0 and 1.
   static Values signs() { return {Kind::signs}; }
+  // Whole numbers, of which `count` add up to about `most` in magnitude. If need be, most of them are 0.
+  static Values small_terms(int64_t count, int64_t most);
+  // The numbers of a low-bit float, the ties between them, their closest neighbours, and some out of its range.
+  static Values around(DType format) { return {Kind::around, 0, 0, static_cast<int64_t>(format)}; }
   // The type's whole range, with its ends; for floats also -0, subnormals, infinities and NaN.
   static Values anything() { return {Kind::anything}; }
 
   Tensor draw(const TensorType& type, Random& random) const;
 
  private:
-  enum class Kind { normal, uniform, magnitudes, positive, halves, whole, signs, anything };
+  enum class Kind { normal, uniform, magnitudes, positive, halves, whole, signs, sparse, around, anything };
 
   // NOLINTNEXTLINE(google-explicit-constructor)
   Values(Kind kind, double a = 0, double b = 0, int64_t low = 0, int64_t high = 0)
@@ -42,6 +46,10 @@ class Values {
 
 // Replaces some elements of a float tensor by zeros of either sign, subnormals, infinities and NaN.
 void scatter_special_values(Tensor& tensor, Random& random);
+
+// Replaces one, some or all of a float tensor's elements by numbers from a quarter of `size` to four times that, as far
+// as the type holds them.
+void scatter_large_values(Tensor& tensor, double size, Random& random);
 
 // For u64 this is i64's, so that it fits.
 int64_t highest_integer(DType dtype);

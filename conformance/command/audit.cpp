@@ -9,11 +9,11 @@
 #include "conformance/audit/onnx_score.h"
 #include "conformance/audit/planted.h"
 #include "conformance/audit/variants.h"
-#include "conformance/case/case_folder.h"
+#include "conformance/case/model_search.h"
 #include "conformance/command/audit_summary.h"
-#include "conformance/command/names.h"
 #include "conformance/command/progress.h"
 #include "conformance/command/terminal.h"
+#include "conformance/runner/names.h"
 #include "engine/base/file.h"
 
 namespace assay {
@@ -25,18 +25,20 @@ using namespace audit;
 constexpr int64_t least_percent_caught = 98;
 const fs::path debian_onnx_data = "/usr/share/libonnx-testdata/data";
 
-Strings served_names() {
-  Strings names;
-  for (const Fault& fault : all_faults()) names.push_back(fault.name());
-  for (const Variant& variant : all_variants()) names.push_back(variant.name);
-  return names;
-}
-
 ExitStatus serve_one(const std::string& name) {
-  const size_t index = find_name("fault or variant", name, served_names(), "assay audit --list");
-  const auto open = [index, faults = all_faults().size()] {
-    return index < faults ? open_planted(all_faults()[index]) : all_variants()[index - faults].open();
-  };
+  Strings names;
+  std::vector<RuntimeSource::Open> openers;
+  for (const Faults* faults : {&all_faults(), &obvious_faults()}) {
+    for (const Fault& fault : *faults) {
+      names.push_back(fault.name());
+      openers.emplace_back([&fault] { return open_planted(fault); });
+    }
+  }
+  for (const Variant& variant : all_variants()) {
+    names.push_back(variant.name);
+    openers.emplace_back([&variant] { return variant.open(); });
+  }
+  const RuntimeSource::Open& open = openers[find_name("fault or variant", name, names, "assay audit --list")];
   return serve(open) == 0 ? ExitStatus::clean : ExitStatus::incomplete;
 }
 

@@ -19,21 +19,31 @@ void say_list(std::string_view heading, const Strings& lines) {
 void say_exceptions(const Outcomes& outcomes) {
   Strings skipped;
   Strings missed;
+  Strings only_strict;
+  Strings hidden;
   Strings untidy;
   for (const Outcome& outcome : outcomes) {
     const std::string name = outcome.fault->name();
     const std::optional<Study>& study = outcome.study;
     if (!outcome.skipped.empty()) {
       skipped.push_back(text("{}: {}", name, outcome.skipped));
+    } else if (!outcome.is_caught() && outcome.has_looser_grade) {
+      only_strict.push_back(name);
     } else if (!outcome.is_caught()) {
       missed.push_back(text("{}, in {} cases", name, outcome.cases));
     } else if (study && !(outcome.is_well_reported() && study->replays)) {
       untidy.push_back(text("{}: {} findings, {} nodes, {} elements{}", name, study->findings.size(), study->nodes,
                             study->elements, study->replays ? "" : "; a repro does not replay"));
     }
+    for (const reports::Grade grade : {reports::Grade::native16, reports::Grade::approximate}) {
+      if (outcome.is_caught() && !outcome.caught_over.contains(grade))
+        hidden.push_back(text("{}, by {}", name, name_of(grade)));
+    }
   }
   say_list("Skipped", skipped);
   say_list("Caught, but not as one small finding for each cause", untidy);
+  say_list("Hidden by looser arithmetic under it", hidden);
+  say_list("Caught only with --strict", only_strict);
   say_list("Missed", missed);
 }
 
@@ -45,10 +55,15 @@ void say_scores(const Results& results) {
                     std::to_string(score.most_cases), share(score.well_reported, score.studied),
                     share(score.onnx_caught, score.onnx_tested)});
   };
-  for (const Family family : {Family::reported, Family::trap, Family::mechanical})
+  for (const Family family :
+       {Family::reported, Family::trap, Family::stale, Family::branch, Family::attention, Family::mechanical})
     add(name_of(family), Score::of(results.outcomes, family));
   add("all", Score::of(results.outcomes));
   if (rows.size() > 1) say_table(rows, "lr");
+  const Score all = Score::of(results.outcomes);
+  say(text("With --strict: {}", share(all.caught + all.only_strict, all.planted)));
+  for (const auto& [grade, caught] : all.caught_over)
+    say(text("On top of {} arithmetic: {}", name_of(grade), share(caught, all.planted)));
   const Score pairs = Score::of(results.outcomes, Family::pair);
   if (pairs.studied > 0)
     say(text("Two faults in one operator gave two findings: {}", share(pairs.well_reported, pairs.studied)));

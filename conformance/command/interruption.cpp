@@ -1,12 +1,13 @@
 #include "conformance/command/interruption.h"
 
+#include <semaphore.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <string_view>
 
-#include "backends/worker/remote_runtime.h"
 #include "conformance/command/exit_status.h"
 
 namespace assay {
@@ -16,6 +17,8 @@ namespace {
 constexpr unsigned seconds_to_stop = 5;
 
 std::atomic<bool> interrupted;
+// A signal handler may not request a stop itself, but it may post a semaphore, which wakes a thread that does.
+sem_t signalled;
 
 // The files of a run are valid at every moment, and the workers end with this process.
 void leave_at_once(int /*signal*/) {
@@ -26,7 +29,7 @@ void leave_at_once(int /*signal*/) {
 
 void interrupt(int signal) {
   if (interrupted.exchange(true) && signal == SIGINT) leave_at_once(signal);
-  abandon_workers();
+  sem_post(&signalled);
   alarm(seconds_to_stop);
 }
 
@@ -39,14 +42,20 @@ void handle(int signal, void (*handler)(int)) {
 
 }  // namespace
 
-void catch_interruptions() {
+Interruption::Interruption() {
+  sem_init(&signalled, 0, 0);
+  listener_ = std::jthread([this] {
+    TEMP_FAILURE_RETRY(sem_wait(&signalled));
+    stop_.request_stop();
+  });
   for (const int signal : {SIGINT, SIGTERM}) handle(signal, interrupt);
   handle(SIGALRM, leave_at_once);
   // Past `ulimit -f` a write then fails as on a full disk.
   handle(SIGXFSZ, [](int /*signal*/) {});
 }
 
-bool is_interrupted() { return interrupted; }
-void acknowledge_interruption() { alarm(0); }
+Interruption::~Interruption() { sem_post(&signalled); }
+
+void Interruption::acknowledge() { alarm(0); }
 
 }  // namespace assay

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "conformance/case/case_folder.h"
-#include "conformance/command/names.h"
 #include "conformance/command/terminal.h"
-#include "conformance/findings/trigger.h"
-#include "conformance/known/known_file.h"
+#include "conformance/runner/names.h"
+#include "conformance/triage/known_file.h"
 #include "engine/base/file.h"
+#include "reports/folding.h"
 #include "reports/json.h"
 
 namespace assay {
@@ -32,12 +32,17 @@ Strings chosen_scope(const Strings& any) {
   return keys;
 }
 
+// Each rule or refusal of a finding gets an entry of its own, so that the file covers only those that were seen.
 std::vector<Finding> chosen_findings(const Report& report, const Strings& typed) {
+  const std::vector<Finding> all = unfold(report.findings);
   Strings ids;
-  for (const Finding& finding : report.findings) ids.push_back(finding.id);
-  std::vector<Finding> chosen = typed.empty() ? report.findings : std::vector<Finding>();
-  for (const std::string& id : typed)
-    chosen.push_back(report.findings[find_name("finding", id, ids, "assay report show")]);
+  for (const Finding& finding : all) ids.push_back(finding.id);
+  std::vector<Finding> chosen = typed.empty() ? all : std::vector<Finding>();
+  for (const std::string& id : typed) {
+    const Finding& member = all[find_name("finding", id, ids, "assay report show")];
+    const Finding* listed = report.finding(member.id);
+    std::ranges::copy(members_of(listed != nullptr ? *listed : member), std::back_inserter(chosen));
+  }
   std::erase_if(chosen, [](const Finding& finding) { return finding.known; });
   return chosen;
 }
@@ -58,11 +63,14 @@ KnownFailure entry_for(const Finding& finding, const Description& backend, const
                      .smallest = finding.smallest,
                      .trigger = finding.trigger,
                      .conditions = finding.conditions,
-                     .is_flaky = trigger.needs.contains(not_repeated_need)};
+                     .bounds = finding.bounds,
+                     .is_flaky = trigger.has_need(reports::Trait::Kind::not_repeated)};
+  std::erase_if(entry.conditions, [](const reports::Trigger& condition) { return condition.is_shortcut; });
   for (const std::string& key : chosen_scope(options.any)) {
     if (backend.contains(key) && !backend.at(key).empty()) entry.scope[key] = {backend.at(key)};
   }
-  if (!is_content_trigger(trigger)) entry.repro = embed(load_case(options.from / finding.repro / "model.onnx"));
+  if (!trigger.has_need(reports::Trait::Kind::content) && !finding.repro.empty())
+    entry.repro = embed(load_case(options.from / finding.repro / "model.onnx"));
   return entry;
 }
 
@@ -80,8 +88,8 @@ ExitStatus known_command(const KnownOptions& options) {
   };
 
   Strings changes;
-  for (const reports::Mended& mended : report.mended) {
-    if (std::erase_if(entries, is_for(mended.id, mended.backend)) > 0) changes.push_back("removed " + mended.id);
+  for (const reports::Fixed& fixed : report.fixed) {
+    if (std::erase_if(entries, is_for(fixed.id, fixed.backend)) > 0) changes.push_back("removed " + fixed.id);
   }
   for (const Finding& finding : chosen_findings(report, options.findings)) {
     if (std::ranges::any_of(entries, is_for(finding.id, finding.backend))) continue;
@@ -91,7 +99,8 @@ ExitStatus known_command(const KnownOptions& options) {
   }
   if (!changes.empty() || !std::filesystem::exists(options.file)) {
     try {
-      write_file(options.file, to_json(entries));
+      // The file may be a link to one that several projects share.
+      write_file(std::filesystem::weakly_canonical(options.file), to_json(entries));
     } catch (const std::system_error& error) {
       throw BadInput(error.what());
     }

@@ -16,7 +16,7 @@ struct KnownOptions {
   Strings any;  // What the new entries are not to be scoped by.
 };
 
-// Adds a report's new findings to a file of known failures, and removes the entries that it found mended.
+// Adds a report's new findings to a file of known failures, and removes the entries that it found fixed.
 ExitStatus known_command(const KnownOptions& options);
 
 }  // namespace assay

@@ -3,9 +3,9 @@
 #include "backends/opencl/custom/config/layer_file.h"
 #include "backends/reference/conventions.h"
 #include "backends/worker/builtin.h"
-#include "conformance/command/layer_check.h"
-#include "conformance/command/names.h"
+#include "conformance/command/layer_listing.h"
 #include "conformance/command/terminal.h"
+#include "conformance/runner/names.h"
 #include "engine/ops/catalog.h"
 
 namespace assay {
@@ -37,7 +37,7 @@ std::vector<Row> operator_rows() {
   std::vector<Row> rows;
   for (const Operator& op : catalog()) {
     const Schema& schema = op.schema();
-    rows.push_back({std::string(op.name()),
+    rows.push_back({operator_key(op),
                     schema.domain.empty() ? text("opset {}+", schema.oldest_opset) : std::string(schema.domain),
                     printable(schema.inputs.empty() ? dtypes::all : schema.input(0).dtypes)});
   }

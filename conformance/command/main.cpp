@@ -4,6 +4,7 @@
 
 #include "conformance/command/audit.h"
 #include "conformance/command/check.h"
+#include "conformance/command/export.h"
 #include "conformance/command/known.h"
 #include "conformance/command/list.h"
 #include "conformance/command/report.h"
@@ -43,9 +44,9 @@ void add_seed(CLI::App& command, uint64_t& seed) {
       ->type_name("N");
 }
 
-void add_limits(CLI::App& command) {
-  const auto set_all = [](const Strings& assignments) {
-    for (const std::string& assignment : assignments) set_limit(assignment);
+void add_limits(CLI::App& command, Limits& limits) {
+  const auto set_all = [&limits](const Strings& assignments) {
+    for (const std::string& assignment : assignments) limits.set(assignment);
   };
   command.add_option_function<Strings>("--limit", set_all, "Change one of " + describe_limits())
       ->allow_extra_args(false)
@@ -56,48 +57,69 @@ void add_limits(CLI::App& command) {
 void add_input_options(CLI::App& command, InputChoices& inputs) {
   add_repeatable(command, "--input", inputs.files, "[NAME=]FILE",
                  "A model's input, as .pb or .npy; the rest are drawn");
-  add_repeatable(command, "--dim", inputs.dimensions, "SYMBOL=N", "The extent of a symbolic dimension");
+  add_repeatable(command, "--dim", inputs.dimensions, "SYMBOL=N|LOW:HIGH[:STEP]",
+                 "The extent of a symbolic dimension, or its bounds");
   add_repeatable(command, "--range", inputs.ranges, "NAME=LOW:HIGH", "The bounds of a drawn input");
 }
 
-void add_check_options(CLI::App& command, CheckOptions& options) {
+void add_selecting_options(CLI::App& command, CheckArguments& arguments) {
+  CheckOptions& options = arguments.options;
   const CLI::Validator positive = CLI::Range(int64_t{1}, int64_t{1} << 40).description("");
   CLI::Option* paths =
       command
           .add_option("PATH", options.paths,
                       "ONNX test folders, models or custom-layer XML, in place of the generated suites")
           ->type_name("");
-  add_repeatable(command, "--backend", options.backends, "SPEC",
-                 "What to check (default: every built-in backend); see `assay list backends`");
-  add_repeatable(command, "--op", options.ops, "NAME", "Only this operator's cases")->delimiter(',');
-  add_repeatable(command, "--dtype", options.dtypes, "TYPE", "Only cases of this element type, such as f32")
+  add_repeatable(command, "--op", options.selection.ops, "NAME", "Only this operator's cases")->delimiter(',');
+  add_repeatable(command, "--dtype", arguments.dtypes, "TYPE", "Only cases of this element type, such as f32")
       ->delimiter(',');
-  add_repeatable(command, "--suite", options.suites, "NAME", "Only this suite: layer, graph, invalid or golden")
+  add_repeatable(command, "--suite", arguments.suites, "NAME",
+                 "Only this suite: layer, graph, pattern, invalid or golden")
       ->delimiter(',')
       ->excludes(paths);
-  add_seed(command, options.seed);
-  CLI::Option* cases = command.add_option("--cases", options.cases, "Cases for each suite and operator")
-                           ->check(positive)
-                           ->type_name("N");
-  add_duration(command, "--time", options.seconds, "Go on for this long, such as 10m")->excludes(cases);
+  add_seed(command, options.selection.seed);
+  command
+      .add_option("--cases", options.selection.cases,
+                  "Cases for each suite and operator, or draws of a model's dimensions")
+      ->check(positive)
+      ->type_name("N");
   command.add_option("--jobs", options.jobs, "Cases at a time (default: one for each core)")
       ->check(CLI::Range(1, 4096).description(""))
       ->type_name("N");
-  command.add_option("--shard", options.shard, "Run part I of N, counted from 1")->type_name("I/N");
-  add_duration(command, "--timeout", options.timeout_seconds,
-               "For each prepare and each run (default 10s; for a model 5m)");
-  command.add_option("--out", options.out, "Where the report goes (default assay-out)")->type_name("DIR");
+  command.add_option("--shard", arguments.shard, "Run part I of N, counted from 1")->type_name("I/N");
   command.add_option("--case", options.case_id, "Rerun one generated case, such as layer/LSTM/17")
       ->type_name("ID")
       ->excludes(paths);
-  command.add_option("--known", options.known, "Known failures, which do not fail the run; see `assay known`")
+  add_input_options(command, options.inputs);
+  add_limits(command, options.limits);
+  command.add_option("--kernel", options.kernel, "Take the model as the reference of one kernel, and sweep its shapes")
+      ->type_name("NAME")
+      ->needs(paths);
+}
+
+void add_check_options(CLI::App& command, CheckArguments& arguments) {
+  CheckOptions& options = arguments.options;
+  add_selecting_options(command, arguments);
+  add_repeatable(command, "--backend", arguments.backends, "SPEC",
+                 "What to check (default: every built-in backend); see `assay list backends`");
+  add_duration(command, "--time", arguments.seconds, "Go on for this long, such as 10m")->excludes("--cases");
+  add_duration(command, "--timeout", arguments.timeout_seconds,
+               "For each prepare and each run (default 10s; for a model 5m)");
+  command.add_option("--out", options.out, "Where the report goes (default assay-out)")->type_name("DIR");
+  command
+      .add_option("--known", arguments.known,
+                  "Known failures, which do not fail the run: a file from `assay known`, or those that Assay ships for "
+                  "a runtime")
       ->allow_extra_args(false)
-      ->type_name("FILE");
-  command.add_flag("--no-shipped-known", options.no_shipped_known, "Ignore the known failures that come with Assay");
+      ->type_name("FILE|RUNTIME");
+  command.add_flag("--no-shipped-known", arguments.no_shipped_known,
+                   "Ignore the known failures of the built-in backends");
+  add_repeatable(command, "--fail-on", arguments.fail_on, "SEVERITY",
+                 "Exit with 1 only for these of wrong, crash, edge, precision, refusal and lax (default: all)")
+      ->delimiter(',');
+  command.add_flag("--strict", options.is_strict, "Fail results that need a looser grade of arithmetic than standard");
   command.add_flag("--resume", options.resume, "Complete the run that this same command left in --out");
   command.add_flag("--in-process", options.in_process, "Run built-in backends without a worker, for a debugger");
-  add_input_options(command, options.inputs);
-  add_limits(command);
 }
 
 void add_layer_options(CLI::App& command, LayerOptions& options) {
@@ -111,28 +133,38 @@ void add_layer_options(CLI::App& command, LayerOptions& options) {
   add_repeatable(command, "--shape", options.shapes, "TENSOR=[TYPE:]EXTENTS",
                  "Without a reference, as in output0=B,F*4,Y/2,X/2")
       ->group(group);
+  command.add_flag("--zeroed", options.is_zeroed, "The kernel adds to outputs that start as zeros")->group(group);
 }
 
-void add_check(CLI::App& app, CheckOptions& options, ExitStatus& status) {
+void add_check(CLI::App& app, CheckArguments& arguments, ExitStatus& status) {
   CLI::App& command = *app.add_subcommand("check", "Check backends against the oracle");
-  add_check_options(command, options);
-  add_layer_options(command, options.layer);
+  add_check_options(command, arguments);
+  add_layer_options(command, arguments.options.layer);
   command.footer(
       "Examples:\n"
       "  assay check --backend onnxruntime --op LSTM --time 1m\n"
       "  assay check assay-out/findings/lstm-7f3a21 --backend python:mine.py\n\n"
-      "Exit status: 0 nothing new failed, 1 something did, 2 bad usage or input, 3 the run is incomplete.");
-  command.callback([&] { status = check_command(options); });
+      "Exit status: 0 nothing new failed, 1 something did, 2 bad usage or input, 3 the run is incomplete, a model\n"
+      "was not judged end to end, or nothing in a folder was judged.");
+  command.callback([&] { status = check_command(arguments); });
 }
 
-void add_support(CLI::App& app, CheckOptions& options, ExitStatus& status) {
+void add_support(CLI::App& app, CheckArguments& arguments, ExitStatus& status) {
   CLI::App& command = *app.add_subcommand("support", "Measure what each backend supports, by operator and feature");
-  add_check_options(command, options);
-  add_layer_options(command, options.layer);
+  add_check_options(command, arguments);
+  add_layer_options(command, arguments.options.layer);
   command.footer(
       "It is `assay check` with the suites layer and golden. Up to three operators are shown feature by feature.\n\n"
       "Example:\n  assay support --backend onnxruntime --backend onednn --op LSTM");
-  command.callback([&] { status = support_command(options); });
+  command.callback([&] { status = support_command(arguments); });
+}
+
+void add_export(CLI::App& app, CheckArguments& arguments, std::filesystem::path& folder, ExitStatus& status) {
+  CLI::App& command = *app.add_subcommand("export", "Write cases as ONNX test folders, with bounds for each element");
+  command.add_option("DIR", folder, "A new or empty folder")->required()->type_name("");
+  add_selecting_options(command, arguments);
+  command.footer("Example:\n  assay export corpus --op Conv,MatMul --dtype f32 --cases 50");
+  command.callback([&] { status = export_command(arguments, folder); });
 }
 
 void add_report(CLI::App& app, ReportOptions& options, ExitStatus& status) {
@@ -168,7 +200,7 @@ void add_run(CLI::App& app, RunOptions& options, ExitStatus& status) {
   command.add_option("--backend", options.backend, "Built-in backends, such as onednn+reference (default reference)")
       ->type_name("SPEC");
   add_input_options(command, options.inputs);
-  add_limits(command);
+  add_limits(command, options.limits);
   add_seed(command, options.seed);
   command.add_option("--out", options.out, "Where the files go (default assay-out/run)")->type_name("DIR");
   command.add_option("--format", options.format, "Of the outputs (default pb)")
@@ -253,7 +285,8 @@ ExitStatus dispatch(int argc, char** argv) {
   app.failure_message(usage_error);
 
   ExitStatus status = ExitStatus::clean;
-  CheckOptions check{.command = {argv + 1, argv + argc}, .jobs = available_cores()};
+  CheckArguments check{.options = {.jobs = available_cores(), .command = {argv + 1, argv + argc}}};
+  std::filesystem::path export_folder;
   RunOptions run;
   KnownOptions known;
   AuditOptions audit{.jobs = available_cores()};
@@ -261,6 +294,7 @@ ExitStatus dispatch(int argc, char** argv) {
   ReportOptions report;
   add_check(app, check, status);
   add_support(app, check, status);
+  add_export(app, check, export_folder, status);
   add_report(app, report, status);
   add_run(app, run, status);
   add_known(app, known, status);

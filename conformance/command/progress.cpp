@@ -32,14 +32,15 @@ double Progress::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
-void Progress::count_case(std::optional<size_t> findings) {
-  ++cases_;
+void Progress::show(int64_t cases, const std::string& remark) {
+  cases_ = cases;
   const double now = seconds();
   if (now < next_shown_) return;
   next_shown_ = now + (is_terminal_ ? terminal_interval : log_interval);
 
-  const std::string state = text("{}{} {}, {}{:.0f} s", cases_, total_cases_ ? text("/{}", *total_cases_) : "", unit_,
-                                 findings ? text("{} findings, ", *findings) : "", now);
+  const std::string state =
+      text("{}{} {}, {}{:.0f} s", cases_, total_cases_ && cases_ <= *total_cases_ ? text("/{}", *total_cases_) : "",
+           unit_, remark.empty() ? "" : remark + ", ", now);
   if (!is_terminal_) {
     note(state);
     return;

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <string>
 
 namespace assay {
 
@@ -14,7 +15,9 @@ class Progress {
   Progress(const Progress&) = delete;
   ~Progress();
 
-  void count_case(std::optional<size_t> findings = std::nullopt);
+  void count_case() { show(cases_ + 1, ""); }
+  // `remark` follows the count of cases.
+  void show(int64_t cases, const std::string& remark);
   double seconds() const;
 
  private:

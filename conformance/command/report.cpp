@@ -2,10 +2,11 @@
 
 #include <fstream>
 
-#include "conformance/command/names.h"
+#include "conformance/command/conclusion.h"
 #include "conformance/command/summary.h"
 #include "conformance/command/support_table.h"
 #include "conformance/command/terminal.h"
+#include "conformance/runner/names.h"
 #include "conformance/runner/output_folder.h"
 #include "engine/base/file.h"
 #include "reports/diff.h"
@@ -29,6 +30,22 @@ reports::Report load_report(const fs::path& named) {
   return reports::parse_report(read_file(file), file.string());
 }
 
+// The results.jsonl beside a report, if it was kept. That beside a renamed report may be another run's.
+class SavedResults {
+ public:
+  explicit SavedResults(const fs::path& named)
+      : file_(folder_of(named) / results_file), reader_(stream_, file_.string()) {
+    if (fs::is_directory(named) || named.filename() == report_file) stream_.open(file_, std::ios::binary);
+  }
+
+  reports::ResultReader* reader() { return stream_.is_open() ? &reader_ : nullptr; }
+
+ private:
+  fs::path file_;
+  std::ifstream stream_;
+  reports::ResultReader reader_;
+};
+
 reports::ShardFiles open_shard(const fs::path& named, const fs::path& out) {
   const fs::path folder = folder_of(named);
   reports::ShardFiles shard{folder.string(), load_report(named)};
@@ -38,7 +55,7 @@ reports::ShardFiles open_shard(const fs::path& named, const fs::path& out) {
   const fs::path results = folder / results_file;
   shard.results = std::make_unique<std::ifstream>(results, std::ios::binary);
   if (!*shard.results) throw BadInput(text("{}: {}", results.string(), std::generic_category().message(errno)));
-  for (const reports::Finding& finding : shard.report.findings) {
+  for (const reports::Finding& finding : unfold(shard.report.findings)) {
     const fs::path repro = finding.repro;
     if (repro.empty()) continue;
     if (repro.parent_path() != findings_folder || repro.filename().string().starts_with('.') || !repro.has_filename() ||
@@ -58,7 +75,7 @@ void say_diff(const reports::Diff& diff, const reports::Report& before, const re
               const fs::path& folder) {
   for (const reports::Finding* finding : diff.new_findings)
     say("NEW " + describe(after, *finding, folder.string()) + "\n");
-  for (const reports::Finding* finding : diff.mended_findings)
+  for (const reports::Finding* finding : diff.fixed_findings)
     say(text("MENDED  {} ({})", headline(before, *finding), finding->id));
   say_changes("LOST", diff.lost);
   say_changes("GAINED", diff.gained);
@@ -74,14 +91,16 @@ ExitStatus merge_command(const ReportOptions& options) {
   for (const fs::path& named : options.shards) shards.push_back(open_shard(named, options.out));
   reports::Merger merger(std::move(shards));
 
-  OutputFolder folder(options.out);
+  OutputFolder folder(options.out, note);
   folder.start_afresh(folder.earlier_report());
   folder.save_progress(merger.report());
   merger.run([&](std::string_view line) { folder.append_line(line); });
-  const reports::Report& report = merger.report();
-  for (const reports::Finding& finding : report.findings) {
-    if (!finding.repro.empty()) folder.copy_repro(merger.source_of(finding), finding.repro);
+  reports::Report report = merger.report();
+  std::vector<reports::Finding> findings = unfold(report.findings);
+  for (reports::Finding& finding : findings) {
+    if (!finding.repro.empty()) finding.repro = folder.copy_repro(merger.source_of(finding), finding.repro);
   }
+  report.findings = fold(std::move(findings));
   folder.write(report);
 
   say_operators(report);
@@ -95,7 +114,9 @@ ExitStatus merge_command(const ReportOptions& options) {
 ExitStatus diff_command(const ReportOptions& options) {
   const reports::Report before = load_report(options.baseline);
   const reports::Report after = load_report(options.report);
-  const reports::Diff diff = compare(before, after);
+  SavedResults old_results(options.baseline);
+  SavedResults new_results(options.report);
+  const reports::Diff diff = compare(before, after, old_results.reader(), new_results.reader());
   const fs::path folder = folder_of(options.report);
   if (options.markdown) {
     say(to_markdown(diff, before, after, folder.string()));
@@ -121,7 +142,11 @@ ExitStatus show_command(const ReportOptions& options) {
     });
   }
   say_support(report);
-  say_findings(report, folder_of(options.report));
+  if (options.ops.empty()) {
+    say_findings(report, folder_of(options.report));
+  } else {
+    say_findings(report, folder_of(options.report), SIZE_MAX);
+  }
   if (!report.complete) note("the run was cut short, so the report is partial");
   return ExitStatus::clean;
 }

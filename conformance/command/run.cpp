@@ -2,13 +2,15 @@
 
 #include "backends/reference/reference.h"
 #include "backends/worker/builtin.h"
+#include "conformance/command/run_files.h"
 #include "conformance/command/terminal.h"
-#include "engine/base/file.h"
 #include "engine/base/limits.h"
 #include "engine/graph/dot.h"
 #include "engine/graph/import.h"
+#include "engine/graph/opsets.h"
 #include "engine/model/npy.h"
 #include "engine/model/onnx.h"
+#include "engine/passes/assignment.h"
 #include "engine/passes/custom_layers.h"
 #include "engine/session/session.h"
 
@@ -25,13 +27,16 @@ std::string first_elements(const Tensor& tensor) {
 }
 
 void write_outputs(const RunOptions& options, const Model& model, const Tensors& outputs) {
+  std::vector<RunFile> files;
   std::vector<Row> rows{{"output", "type", "file", "values"}};
   for (size_t i = 0; i < outputs.size(); ++i) {
     const std::string& name = model.outputs[i].name;
     const std::filesystem::path file = options.out / text("output_{}.{}", i, options.format);
-    write_file(file, options.format == "npy" ? serialize_npy(outputs[i]) : serialize_tensor(outputs[i], name));
+    files.push_back(
+        {file.filename(), options.format == "npy" ? serialize_npy(outputs[i]) : serialize_tensor(outputs[i], name)});
     rows.push_back({name, printable(outputs[i].type()), file.string(), first_elements(outputs[i])});
   }
+  write_run_files(options.out, files);
   say_table(rows);
 }
 
@@ -58,6 +63,10 @@ void say_profile(const Profile& profile, bool detailed) {
 }
 
 void run_model(const RunOptions& options, const OpenBackends& opened, const Model& model) {
+  if (const std::optional<int64_t> opset = unknown_opset(model)) {
+    note(text("{}: opset {} is newer than Assay knows, and is read as opset {}", options.model.string(), *opset,
+              newest_opset));
+  }
   Random random(options.seed);
   const Tensors inputs = make_inputs(model, options.inputs, random);
   Graph graph = import_model(model, [&](std::string_view type) { return is_served(opened.backends, type); });
@@ -72,14 +81,15 @@ void run_model(const RunOptions& options, const OpenBackends& opened, const Mode
   if (!options.dot) return;
 
   infer_types(graph, inputs, reference::evaluate);
-  write_file(options.out / "before.dot", to_dot(graph));
-  write_file(options.out / "after.dot", to_dot(session.compiled_graph(), session.backend_names()));
+  write_run_files(options.out, {{"before.dot", to_dot(graph)},
+                                {"after.dot", to_dot(session.compiled_graph(), session.backend_names())}});
   say(text("\nGraphs: {}, {}", (options.out / "before.dot").string(), (options.out / "after.dot").string()));
 }
 
 }  // namespace
 
 ExitStatus run_command(const RunOptions& options) {
+  const LimitScope limits(options.limits);
   const OpenBackends opened = open_backends(BackendSpec::parse(options.backend));
   try {
     run_model(options, opened, load_model(options.model));
@@ -87,6 +97,11 @@ ExitStatus run_command(const RunOptions& options) {
     throw BadInput(text("{}: {}", options.model.string(), error.what()));
   } catch (const PastLimit& error) {
     throw BadInput(text("{}: {}", options.model.string(), error.what()));
+  } catch (const RefusedLayer& error) {
+    const std::string names = options.backend.substr(0, options.backend.find(','));
+    const std::string cure = text("\nTo run such layers on the reference, use --backend {}+reference", names);
+    throw BadInput(text("{}: unsupported: the layer {}: {}{}", options.model.string(), error.label(), error.what(),
+                        names.find("reference") == std::string::npos ? cure : ""));
   } catch (const Unsupported& error) {
     throw BadInput(text("{}: unsupported: {}", options.model.string(), error.what()));
   }

@@ -5,6 +5,7 @@
 
 #include "conformance/case/drawn_inputs.h"
 #include "conformance/command/exit_status.h"
+#include "engine/base/limits.h"
 
 namespace assay {
 
@@ -12,6 +13,7 @@ namespace assay {
 struct RunOptions {
   std::filesystem::path model;
   std::string backend = "reference";
+  Limits limits;
   InputChoices inputs;
   uint64_t seed = 0;
   std::filesystem::path out = "assay-out/run";

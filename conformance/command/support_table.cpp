@@ -90,15 +90,15 @@ void say_exceptions(const Column& column) {
 }
 
 void say_features(const std::vector<Column>& columns, const std::string& op) {
-  std::set<std::string> features;
+  std::set<reports::Trait> features;
   for (const Column& column : columns) {
     if (!column.assessments.contains(op)) return;
     for (const auto& entry : column.assessments.at(op).features) features.insert(entry.first);
   }
   std::vector<Row> rows{heading(op, columns)};
   Strings untested;
-  for (const std::string& feature : features) {
-    Row row{"  " + feature};
+  for (const reports::Trait& feature : features) {
+    Row row{"  " + feature_text(feature)};
     int64_t cases = 0;
     for (const auto& [backend, assessments] : columns) {
       const Assessment& assessment = assessments.at(op);
@@ -110,7 +110,7 @@ void say_features(const std::vector<Column>& columns, const std::string& op) {
     if (cases > 0) {
       rows.push_back(std::move(row));
     } else {
-      untested.push_back(feature);
+      untested.push_back(feature_text(feature));
     }
   }
   say();
@@ -120,8 +120,8 @@ void say_features(const std::vector<Column>& columns, const std::string& op) {
     for (const reports::Caveat& caveat : assessments.at(op).caveats) {
       if (!caveat.is_refusal()) continue;
       const std::string where = caveat.where(backend->support.at(op));
-      say_wrapped(text("  {} refused {}{}{}: {}", backend->label, reports::counted(caveat.setback->cases, "case"),
-                       where.empty() ? "" : " with ", where, caveat.setback->reason),
+      say_wrapped(text("  {} refused {}{}{}: {}", backend->label, reports::counted(caveat.limitation->cases, "case"),
+                       where.empty() ? "" : " with ", where, caveat.limitation->reason),
                   "      ");
     }
   }

@@ -22,8 +22,6 @@ Comparison compare(const Expected& expected, const Tensor& got, std::optional<st
 bool is_vacuous(const Expected& expected);
 double median_tolerance(const Expected& expected);
 
-// Whether `got` is within the tolerance of ONNX's own test runner around `wanted`.
-bool is_close(const Tensor& wanted, const Tensor& got, int64_t position);
 bool is_within_budget(const Expected& expected, const Tensor& got, int64_t position);
 // Whether an element is the reference's own value, rounded once. No budget enters into this.
 bool is_rounding_of(const Expected& expected, const Tensor& got, int64_t position);

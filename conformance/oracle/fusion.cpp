@@ -2,20 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "backends/reference/reference.h"
 #include "conformance/oracle/rounding.h"
 
 namespace assay {
 namespace {
-
-// Of each of a dot product's sums, at most. 0 for any other layer.
-int64_t terms_of(const Node& node) {
-  const std::string_view op = node.op.name();
-  if (op == "Conv" || op == "ConvTranspose") return node.inputs.type(1).size() / node.output().shape[1];
-  if (op == "Gemm") return node.inputs.type(0).size() / node.output().shape[0];
-  return op == "MatMul" ? node.inputs.shape(0).back() : 0;
-}
 
 // What the layer gives if that input is zero.
 Tensor shift_of(const Node& node, const std::vector<const Expected*>& inputs, size_t input) {
@@ -28,25 +21,27 @@ Tensor shift_of(const Node& node, const std::vector<const Expected*>& inputs, si
 
 }  // namespace
 
+double roundings_by_moved_factors(const Node& node, const std::vector<const Expected*>& inputs) {
+  const auto factors =
+      std::ranges::count_if(inputs, [](const Expected* input) { return input != nullptr && input->is_scaled; });
+  return factors > 0 && node.op.numerics(node.inputs).multiplies_matrices ? static_cast<double>(factors) : 0;
+}
+
 void allow_for_fusion(const Node& node, const std::vector<const Expected*>& inputs, Expected& output) {
   if (output.budgets.empty() || !is_float(output.values.dtype())) return;
-  output.open_terms = terms_of(node);
-
-  const std::string_view op = node.op.name();
-  const bool shifts = op == "Add" || op == "Sub" || op == "BatchNormalization";
-  if (!shifts && op != "Mul" && op != "Div") return;
-  const size_t linear_inputs = op == "Div" || op == "BatchNormalization" ? 1 : 2;
-  for (size_t input = 0; input < linear_inputs; ++input) {
+  const Numerics numerics = node.op.numerics(node.inputs);
+  output.open_terms = numerics.product_terms;
+  output.is_scaled = numerics.linear_inputs > 0 && !numerics.shifts;
+  for (size_t input = 0; input < numerics.linear_inputs; ++input) {
     const int64_t terms = inputs[input]->open_terms;
     output.open_terms = std::max(output.open_terms, terms);
-    if (!shifts || terms < 2) continue;
+    if (!numerics.shifts || terms < 2) continue;
     // The layer's own budget has one of the roundings already.
     const double share = static_cast<double>(terms - 1) * reference::precision().unit;
     const Tensor shift = shift_of(node, inputs, input);
     for (int64_t i = 0; i < shift.size(); ++i) {
-      reference::Budget& budget = output.budgets[i];
-      if (!budget.is_lost() && std::isfinite(budget.value))
-        budget = give_or_take(budget, share * std::abs(shift.real(i)));
+      if (!std::isfinite(shift.real(i))) continue;
+      output.budgets[i] = give_or_take(std::as_const(output.budgets)[i], share * std::abs(shift.real(i)));
     }
   }
 }

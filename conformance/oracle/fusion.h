@@ -11,4 +11,8 @@ namespace assay {
 // that size. This widens `output` by as much, and sets its `open_terms`. The node's arithmetic must be assumed.
 void allow_for_fusion(const Node& node, const std::vector<const Expected*>& inputs, Expected& output);
 
+// (3 * x) @ w may become 3 * (x @ w), which rounds once more even where 3 * x is exact. So many further roundings
+// each term of the node's dot products may get.
+double roundings_by_moved_factors(const Node& node, const std::vector<const Expected*>& inputs);
+
 }  // namespace assay

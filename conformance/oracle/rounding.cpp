@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "backends/reference/call.h"
-#include "conformance/case/random.h"
 
 namespace assay::reference {
 namespace {
@@ -14,31 +13,19 @@ constexpr Precision f32_precision{0x1p-24, FLT_MIN, FLT_MAX, 0x1p24};
 // Twice the unit roundoff, since here the reference's own rounding counts too.
 constexpr Precision f64_precision{0x1p-52, DBL_MIN, DBL_MAX, 0x1p53};
 
-constexpr int noise_row_bits = 12;
-using NoiseRow = std::array<float, Budget::lane_count>;
-
-using NoiseTable = std::vector<NoiseRow>;
-
-NoiseTable draw_noise(uint64_t seed) {
-  Random random(seed);
-  NoiseTable rows(size_t{1} << noise_row_bits);
-  for (NoiseRow& row : rows) {
-    for (float& lane : row) lane = static_cast<float>(random.normal());
-  }
-  return rows;
-}
-
-// Parts that take the value's sign have rows of their own. Shared ones could cancel, and leave no budget at all.
-const NoiseTable plain_noise = draw_noise(0);
-const NoiseTable signed_noise = draw_noise(1);
+// Their range is that of f32, since no grade lets an ordinary result overflow on its way.
+constexpr Precision f16_precision{0x1p-11, FLT_MIN, FLT_MAX, 0x1p11, 0x1p-14};
+constexpr Precision bf16_precision{0x1p-8, FLT_MIN, FLT_MAX, 0x1p8};
+constexpr double approximate_function_scale = 16;
 
 thread_local Arithmetic arithmetic;
-thread_local uint64_t noise_seed = 0;
-thread_local uint64_t draws = 0;
+thread_local Precision precision_in_force = f32_precision;
 
-// The hash is not linear, so that keys which share a row under one seed part under the next.
-const NoiseRow& noise_for(const NoiseTable& table, uint64_t key) {
-  return table[Random(key + noise_seed).bits() >> (64 - noise_row_bits)];
+Precision precision_of(const Arithmetic& assumed) {
+  if (assumed.is_16_bit()) return assumed.type == DType::f16 ? f16_precision : bf16_precision;
+  Precision wide = assumed.is_f64() ? f64_precision : f32_precision;
+  if (assumed.grade == reports::Grade::approximate) wide.function_scale = approximate_function_scale;
+  return wide;
 }
 
 // Unlike a running sum, this vectorises.
@@ -55,22 +42,38 @@ double sum_in_halves(const std::array<double, Count>& terms) {
 
 }  // namespace
 
-void assume(const Arithmetic& assumed_arithmetic) { arithmetic = assumed_arithmetic; }
+void assume(const Arithmetic& assumed_arithmetic) {
+  arithmetic = assumed_arithmetic;
+  precision_in_force = precision_of(arithmetic);
+}
 const Arithmetic& assumed() { return arithmetic; }
-const Precision& precision() { return arithmetic.is_f64 ? f64_precision : f32_precision; }
+const Precision& precision() { return precision_in_force; }
 
 bool takes_alternative(Convention convention) {
   return arithmetic.call != nullptr && arithmetic.call->takes_alternative(convention);
 }
 
-void seed_noise(uint64_t seed) {
-  noise_seed = Random(seed).bits();
-  draws = 0;
+bool has_exact_mantissa(double value) {
+  if (arithmetic.is_f64()) return true;
+  const int spare_bits = arithmetic.type == DType::f32 ? 29 : arithmetic.type == DType::f16 ? 42 : 45;
+  return std::countr_zero(std::bit_cast<uint64_t>(value)) >= spare_bits;
 }
 
-Budget lost(double value) {
-  Budget result(value);
-  result.tolerance = std::numeric_limits<double>::infinity();
+Budget budget_of(const ValueSet& results, double value) {
+  const double low = results.lowest();
+  const double high = results.highest();
+  const std::span<const ValueSet::Interval> intervals = results.intervals();
+  const bool is_one_special = intervals.empty() && (results.has_nan ? low > high : low == high);
+  if (is_one_special && results.contains(value)) return Budget(value);
+  if (!results.is_finite() || intervals.size() != 1 || !results.contains(value)) return Budget::among(results, value);
+
+  // A tolerance reaches equally far on both sides, so it would accept too much of a wide and lopsided interval.
+  const double reach = std::max(high - value, value - low);
+  const bool is_narrow = reach <= std::max(std::abs(value) / 64, 0x1p20 * precision().tiny);
+  if (!is_narrow && reach > 0.6 * (high - low)) return Budget::among(results, value);
+  Budget result = with_local_error(Budget(value), reach, ErrorKind::step);
+  if (result.is_set()) return Budget::among(results, value);
+  result.least = low;
   return result;
 }
 
@@ -80,25 +83,19 @@ Budget flushable(double value, double smallest_normal) {
 }
 
 Budget with_local_error(Budget partial, double local, ErrorKind kind) {
+  const double reach = partial.tolerance + local;
+  if (reach == 0 && std::abs(partial.value) <= precision().highest) return partial;
+  if (const double smallest = precision().flushes_below; smallest > 0 && std::abs(partial.value) - reach < smallest) {
+    local += std::min(smallest, std::abs(partial.value) + reach);
+  }
   const double worst = partial.tolerance + local;
-  if (!(std::abs(partial.value) + worst <= precision().highest)) return lost(partial.value);
-  if (worst == 0) return partial;
-
-  // Errors are partly independent, partly equal for equal values, alike for near values, and biased to one side.
-  const uint64_t bits = std::bit_cast<uint32_t>(static_cast<float>(std::abs(partial.value)));
-  const NoiseRow& independent = noise_for(plain_noise, ++draws);
-  const NoiseRow& equal = noise_for(signed_noise, bits);
-  const NoiseRow& near = noise_for(signed_noise, ~(bits >> 16));
-  const NoiseRow& bias = noise_for(plain_noise, ~static_cast<uint64_t>(kind));
-  const float sign = partial.value < 0 ? -1 : 1;
+  if (!(std::abs(partial.value) + worst <= precision().highest)) return anything(partial.value);
+  add_noise(partial.lanes, local, partial.value, kind);
 
   // In units of the worst case, so that the squares neither overflow nor vanish.
   const double unit = 1 / worst;
   Budget::Lanes squares;
-  for (size_t j = 0; j < Budget::lane_count; ++j) {
-    partial.lanes[j] += local * (independent[j] + sign * (equal[j] + near[j]) + bias[j]);
-    squares[j] = (partial.lanes[j] * unit) * (partial.lanes[j] * unit);
-  }
+  for (size_t j = 0; j < Budget::lane_count; ++j) squares[j] = (partial.lanes[j] * unit) * (partial.lanes[j] * unit);
   const double mean_square = sum_in_halves(squares) / Budget::lane_count;
   partial.tolerance = mean_square < 1.0 / 16 ? worst * 4 * std::sqrt(mean_square) : worst;
   return partial;

@@ -39,14 +39,20 @@ TEST(Audit, EveryOperatorHasFaultsAndEveryFaultItsOwnName) {
 }
 
 TEST(Audit, TheSuitesCatchTheReportedFaults) {
-  // docs/audit.md explains why these two are missed.
+  // docs/audit.md explains why this one is missed.
   const Outcomes outcomes = hunted([](const Fault& fault) {
-    const bool is_out_of_reach = fault.kind == "lengths-rounded" || fault.name() == "beta-zero-reads/Gemm/addend";
-    return fault.family <= Family::trap && !fault.needs_worker && !is_out_of_reach;
+    const bool is_out_of_reach = fault.kind == "lengths-rounded";
+    return fault.family <= Family::branch && !fault.needs_worker && !is_out_of_reach;
   });
   ASSERT_GT(outcomes.size(), 190);
   // Any change to a generator deals other cases, and a few faults are caught only in most deals.
   EXPECT_THAT(misses(outcomes), testing::SizeIs(testing::Le(outcomes.size() * 3 / 100)));
+}
+
+TEST(Audit, TheSuitesCatchEveryFaultInAttentionKernels) {
+  const Outcomes outcomes = hunted([](const Fault& fault) { return fault.family == Family::attention; });
+  ASSERT_GT(outcomes.size(), 25);
+  EXPECT_THAT(misses(outcomes), testing::IsEmpty());
 }
 
 TEST(Audit, TheSuitesCatchTheMechanicalFaultsOfAThirdOfTheOperators) {
@@ -88,13 +94,15 @@ TEST(Audit, CorrectVariantsRaiseNoAlarm) {
 }
 
 TEST(Audit, AFunctionPastItsAllowanceRaisesOne) {
-  const std::unique_ptr<Judge> judge = generate_case({.generator = find_generator("Tanh")});
-  const auto status_with = [&](double function_error) {
+  const std::unique_ptr<ExpectedCase> expected_case = generate_case({.generator = find_generator("Tanh")});
+  const auto verdict_with = [&](double function_error) {
     Target target({}, Variant{"test", {.function_error = function_error}}.open());
-    return try_case(*judge, target).verdict.status;
+    return try_case(*expected_case, target).verdict;
   };
-  EXPECT_EQ(status_with(0.75), Status::pass);
-  EXPECT_EQ(status_with(1.5), Status::fail);
+  EXPECT_EQ(verdict_with(0.75).status, Status::pass);
+  EXPECT_EQ(verdict_with(0.75).arithmetic, reports::Grade::standard);
+  EXPECT_NE(verdict_with(1.5).arithmetic, reports::Grade::standard);
+  EXPECT_EQ(verdict_with(1e5).status, Status::fail);
 }
 
 }  // namespace

@@ -27,11 +27,12 @@ class Assay:
 
     def faulty(self, fault, *arguments, backend="", status=0):
         """Checks a worker that has this one of the audit's faults."""
-        spec = f"exec:'{self.bin / 'assay'}' audit --serve {fault},name=faulty{backend}"
+        spec = f"{self.planted(fault)},name=faulty{backend}"
         return self("check", "--backend", spec, "--jobs", 1, *arguments, status=status)
 
     def planted(self, fault):
-        return f"exec:'{self.bin / 'planted-worker'}' {fault}"
+        """The SPEC of a worker that has this one of the audit's faults."""
+        return f"exec:'{self.bin / 'assay'}' audit --serve {fault}"
 
 
 @pytest.fixture

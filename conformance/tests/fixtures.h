@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "backends/worker/builtin.h"
-#include "conformance/suites/suites.h"
-#include "conformance/trial/trial.h"
+#include "conformance/execute/trial.h"
+#include "conformance/generate/suites/suites.h"
 
 namespace assay {
 

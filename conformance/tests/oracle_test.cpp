@@ -1,7 +1,9 @@
 // The oracle accepts what f32 arithmetic may rightly give, and little else.
 #include <algorithm>
 #include <bit>
+#include <future>
 #include <numeric>
+#include <utility>
 
 #include "backends/reference/reference.h"
 #include "conformance/oracle/rounding.h"
@@ -9,7 +11,9 @@
 #include "engine/ops/elementwise.h"
 #include "engine/ops/lstm.h"
 #include "engine/ops/matmul.h"
+#include "engine/ops/quantize.h"
 #include "engine/ops/resize.h"
+#include "engine/ops/transpose.h"
 
 namespace assay {
 namespace {
@@ -57,15 +61,15 @@ reports::Verdict judge_product(int64_t depth, const Values& left, const Values& 
   const OutputSlot a = draft.feed(draft.sample({DType::f32, {side, depth}}, left));
   const OutputSlot b = draft.feed(draft.sample({DType::f32, {side, depth}}, right));
   draft.expose(draft.builder.add(ops::Gemm{.transpose_b = true}, {a, b}));
-  const Judge judge(draft.finish(Operator::Listing::file));
+  const ExpectedCase expected_case(draft.finish(Operator::Listing::file));
 
   const auto row = [&](size_t input, int64_t index) {
-    const std::vector<double> values = judge.judged().data[0].inputs[input].reals();
+    const std::vector<double> values = expected_case.source().data[0].inputs[input].reals();
     return Terms(values.begin() + index * depth, values.begin() + (index + 1) * depth);
   };
   Tensor output({DType::f32, {side, side}});
   for (int64_t i = 0; i < output.size(); ++i) output.set_real(i, dot(row(0, i / side), row(1, i % side)));
-  return judge.judge(0, {output});
+  return expected_case.judge(0, {output});
 }
 
 TEST(Oracle, AcceptsEveryOrderOfSummation) {
@@ -93,7 +97,8 @@ TEST(Oracle, HoldsSumsOfIntegersToTheExactResult) {
 }
 
 TEST(Oracle, CallsABudgetThatProvesNothingInconclusive) {
-  const Values overflowing = Values::uniform(1e19, 2e19);
+  // Terms of both signs overflow, so that some order gives either infinity, and another a NaN.
+  const Values overflowing = Values::magnitudes(2e19, 4e19);
   EXPECT_EQ(judge_product(8, overflowing, overflowing, in_order).status, Status::inconclusive);
 }
 
@@ -104,22 +109,39 @@ TEST(Oracle, AcceptsALaterAddendAsTheFirstTermOfASum) {
   const OutputSlot ones = draft.constant(Tensor::of_reals({DType::f32, {depth}}, std::vector<double>(depth, 1)));
   const OutputSlot addend = draft.constant(Tensor::of_reals({DType::f32, {}}, {1000}));
   draft.expose(draft.builder.add(ops::add, {draft.builder.add(ops::MatMul{}, {a, ones}), addend}));
-  const Judge judge(draft.finish(Operator::Listing::file));
+  const ExpectedCase expected_case(draft.finish(Operator::Listing::file));
 
-  const std::vector<double> terms = judge.judged().data[0].inputs[0].reals();
+  const std::vector<double> terms = expected_case.source().data[0].inputs[0].reals();
   Tensor output({DType::f32, {16}});
   for (int64_t i = 0; i < output.size(); ++i) {
     output.set_real(
         i, std::accumulate(terms.begin() + i * depth, terms.begin() + (i + 1) * depth, 1000.0F, std::plus<float>()));
   }
-  EXPECT_EQ(verdict_text(judge.judge(0, {output})), verdict_text({}));
+  EXPECT_EQ(verdict_text(expected_case.judge(0, {output})), verdict_text({}));
   output.set_real(0, output.real(0) + 0.05);
-  EXPECT_EQ(judge.judge(0, {output}).reason, "value");
+  EXPECT_EQ(expected_case.judge(0, {output}).reason, "value");
+}
+
+TEST(Oracle, AcceptsAFactorThatIsAppliedAfterTheProduct) {
+  constexpr int64_t columns = 500;
+  Draft draft(1);
+  const OutputSlot x = draft.feed(draft.sample({DType::f32, {1, 1}}, Values::whole(7, 7)));
+  const OutputSlot factor = draft.constant(Tensor::of_reals({DType::f32, {}}, {3}));
+  const OutputSlot w = draft.feed(draft.sample({DType::f32, {1, columns}}, Values::normal()));
+  draft.expose(draft.builder.add(ops::MatMul{}, {draft.builder.add(ops::mul, {x, factor}), w}));
+  const ExpectedCase expected_case(draft.finish(Operator::Listing::file));
+
+  const std::vector<double> weights = expected_case.source().data[0].inputs[1].reals();
+  Tensor output({DType::f32, {1, columns}});
+  for (int64_t i = 0; i < columns; ++i) output.set_real(i, 3 * (7 * static_cast<float>(weights[i])));
+  EXPECT_EQ(verdict_text(expected_case.judge(0, {output})), verdict_text({}));
+  output.set_real(0, output.real(0) * 1.00001);
+  EXPECT_EQ(expected_case.judge(0, {output}).reason, "value");
 }
 
 TEST(Oracle, NoiseNeverCancelsTheBudgetOfOneRounding) {
   reference::assume({});
-  reference::seed_noise(0);
+  reference::begin_layer(0, 0);
   double least = 1;
   for (uint32_t i = 0; i < 1U << 24; ++i) {
     const reference::Budget negative(-std::bit_cast<float>(0x30000000U + 17 * i));
@@ -128,16 +150,53 @@ TEST(Oracle, NoiseNeverCancelsTheBudgetOfOneRounding) {
   EXPECT_EQ(least, 1);
 }
 
+TEST(Oracle, PackingKeepsASmallErrorBesideALargeOneThatCancels) {
+  using reference::Budget;
+  reference::assume({});
+  reference::begin_layer(0, 0);
+  reference::BudgetTensor packed(2);
+  for (int trial = 0; trial < 1000; ++trial) {
+    packed[0] = give_or_take(Budget(trial + 0.5), 1);
+    packed[1] = give_or_take(std::as_const(packed)[0], 1e-3);
+    const Budget difference = std::as_const(packed)[1] - std::as_const(packed)[0];
+    ASSERT_GE(difference.tolerance, 1e-3);
+    ASSERT_LE(difference.tolerance, 0.5);
+  }
+}
+
+TEST(Oracle, GivesTheSameBudgetsOnEveryThreadWhateverRanBefore) {
+  const auto median = [] { return judge_product(64, Values::normal(), Values::normal(), in_order).median_tolerance; };
+  const double first = median();
+  judge_product(7, Values::normal(), Values::normal(), in_order);
+  EXPECT_EQ(median(), first);
+  EXPECT_EQ(std::async(std::launch::async, median).get(), first);
+}
+
+TEST(Oracle, AMeasuredBudgetAcceptsCloseCallsThatAllGoOneWay) {
+  Draft draft(1);
+  const Tensor ties = Tensor::of_reals({DType::f32, {200}}, std::vector<double>(200, 0.75));
+  const OutputSlot scale = draft.constant(Tensor::of_reals({DType::f32, {}}, {0.3}));
+  draft.expose(draft.builder.add(ops::Transpose{},
+                                 {draft.builder.add(ops::QuantizeLinear{}, {draft.feed({ties, ties}), scale})}));
+  const ExpectedCase expected_case(draft.finish(Operator::Listing::file));
+  const auto status_of = [&](int64_t level) {
+    return expected_case.judge(0, {Tensor::of_integers({DType::u8, {200}}, Ints(200, level))}).status;
+  };
+  EXPECT_NE(status_of(2), Status::fail);
+  EXPECT_NE(status_of(3), Status::fail);
+  EXPECT_EQ(status_of(4), Status::fail);
+}
+
 TEST(Oracle, AcceptsResizePositionsThatComeFromTheExtents) {
   constexpr int64_t extent = 2049;
   Draft draft(1);
   const OutputSlot x = draft.feed(draft.sample({DType::f32, {extent}}, Values::normal()));
   const OutputSlot scales = draft.constant(Tensor::of_reals({DType::f32, {1}}, {4}));
   draft.expose(draft.builder.add(ops::Resize{.mode = ops::Resize::Mode::linear}, {x, {}, scales}));
-  const Judge judge(draft.finish(Operator::Listing::file));
+  const ExpectedCase expected_case(draft.finish(Operator::Listing::file));
 
   const auto judge_with_shift = [&](float shift) {
-    const Tensor& input = judge.judged().data[0].inputs[0];
+    const Tensor& input = expected_case.source().data[0].inputs[0];
     Tensor y({DType::f32, {4 * extent}});
     for (int64_t i = 0; i < y.size(); ++i) {
       const float exact_or_not = (static_cast<float>(i) + 0.5F) * extent / (4 * extent) - 0.5F;
@@ -145,7 +204,7 @@ TEST(Oracle, AcceptsResizePositionsThatComeFromTheExtents) {
       const auto low = static_cast<int64_t>(position);
       y.set_real(i, std::lerp(input.real(low), input.real(std::min(low + 1, extent - 1)), std::fmod(position, 1)));
     }
-    return judge.judge(0, {y}).status;
+    return expected_case.judge(0, {y}).status;
   };
   EXPECT_EQ(judge_with_shift(0), Status::pass);
   EXPECT_EQ(judge_with_shift(1e-4F), Status::fail);
@@ -172,30 +231,30 @@ class LstmOracle : public testing::Test {
     return draft.finish(Operator::Listing::file);
   }
 
-  Judge judge{long_sequence()};
-  Tensors outputs = judge.with_stored_outputs().data[0].stored_outputs.value();
+  ExpectedCase expected_case{long_sequence()};
+  Tensors outputs = expected_case.with_stored_outputs().data[0].stored_outputs.value();
 };
 
 TEST_F(LstmOracle, StaysTightToTheLastStep) {
-  EXPECT_EQ(verdict_text(judge.judge(0, outputs)), verdict_text({}));
+  EXPECT_EQ(verdict_text(expected_case.judge(0, outputs)), verdict_text({}));
   const int64_t last = (steps - 1) * 2 * hidden;
   outputs[0].set_real(last, outputs[0].real(last) + 1e-4);
-  EXPECT_THAT(judge.judge(0, outputs).detail, testing::HasSubstr("y0[199,0,0,0]"));
+  EXPECT_THAT(expected_case.judge(0, outputs).detail, testing::HasSubstr("y0[199,0,0,0]"));
 }
 
 TEST_F(LstmOracle, NamesAnAcceptedAlternative) {
-  const Tensor& initial_h = judge.judged().data[0].inputs.back();
+  const Tensor& initial_h = expected_case.source().data[0].inputs.back();
   for (int64_t i = hidden; i < 2 * hidden; ++i) outputs[1].set_real(i, initial_h.real(i));
-  EXPECT_EQ(verdict_text(judge.judge(0, outputs)), "convention lstm.zero_steps ");
+  EXPECT_EQ(verdict_text(expected_case.judge(0, outputs)), "convention lstm.zero_steps ");
   outputs[1].set_real(hidden, 0);
-  EXPECT_EQ(judge.judge(0, outputs).status, Status::fail);
+  EXPECT_EQ(expected_case.judge(0, outputs).status, Status::fail);
 }
 
 TEST_F(LstmOracle, TellsAWrongShapeFromAWrongType) {
   outputs[1] = outputs[1].reshaped({2, 1, hidden});
-  EXPECT_EQ(judge.judge(0, outputs).reason, "shape");
+  EXPECT_EQ(expected_case.judge(0, outputs).reason, "shape");
   outputs[1] = Tensor({DType::f16, {1, 2, hidden}});
-  EXPECT_EQ(judge.judge(0, outputs).reason, "type");
+  EXPECT_EQ(expected_case.judge(0, outputs).reason, "type");
 }
 
 }  // namespace

@@ -28,12 +28,12 @@ class Property : public testing::TestWithParam<std::string> {
     parameters.maxSuccess = 40;
     const auto property = [&] {
       const uint64_t seed = *rc::gen::noShrink(rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<uint64_t>()));
-      const Judge judge(build(forms[0], seed));
+      const ExpectedCase expected_case(build(forms[0], seed));
       for (const Form& form : forms) {
         const Case built = build(form, seed);
         const Tensors& inputs = built.data[0].inputs;
-        const Tensors outputs = target_->runtime->prepare(built.onnx, inputs)->run(inputs, std::byte{0xFF});
-        RC_ASSERT(verdict_text(judge.judge(0, outputs)) == verdict_text({}));
+        const Tensors outputs = target_->runtime->prepare(*built.model.bytes(), inputs)->run(inputs, std::byte{0xFF});
+        RC_ASSERT(verdict_text(expected_case.judge(0, outputs)) == verdict_text({}));
       }
     };
     const rc::detail::TestResult result = rc::detail::checkTestable(property, rc::detail::TestMetadata(), parameters);
@@ -171,6 +171,7 @@ class Passes : public Property {};
 TEST_P(Passes, PreserveTheResultsOfRandomGraphs) {
   int passed = 0;
   for (const Generator& generator : generators()) {
+    if (suite_dtypes(Suite::graph, generator).empty()) continue;
     const CaseKey key{.seed = 1, .suite = Suite::graph, .generator = &generator};
     const reports::Verdict verdict = try_case(*generate_case(key), *target_).verdict;
     EXPECT_FALSE(reports::is_failure(verdict.status)) << key.id() << ": " << verdict_text(verdict);

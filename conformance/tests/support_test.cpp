@@ -9,7 +9,7 @@ namespace assay {
 namespace {
 
 TEST(Generators, EveryOperatorHasOne) {
-  for (const Operator& op : catalog()) EXPECT_NE(find_generator(op.name()), nullptr) << op.name();
+  for (const Operator& op : catalog()) EXPECT_NE(find_generator(operator_key(op)), nullptr) << op.name();
 }
 
 // Whether the layer's rule takes some input in another order than the logical one.
@@ -29,16 +29,22 @@ TEST(Operators, EachHasALayoutRuleOrIsListedAsNeedingTheLogicalOrder) {
       "Constant", "ConstantOfShape", "Expand", "EyeLike", "Flatten", "GRU", "Gather", "GatherND", "Gemm", "LSTM",
       "LSTMCell", "LayerNormalization", "MatMul", "MatMulInteger", "NegativeLogLikelihoodLoss", "OneHot",
       "QLinearMatMul", "RNN", "Range", "Reshape", "ReverseSequence", "ScatterND", "Shape", "SoftmaxCrossEntropyLoss",
-      "Squeeze", "Trilu", "Unsqueeze"};
+      "Squeeze", "Trilu", "Unsqueeze",
+      "Compress", "If", "Loop", "NonMaxSuppression", "NonZero", "Scan", "Unique",
+      "Col2Im", "DFT", "DeformConv", "Det", "Einsum", "GridSample",
+      "MaxUnpool", "MelWeightMatrix", "RoiAlign", "STFT", "Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike",
+      "RandomUniform", "RandomUniformLike"};
   // clang-format on
   Strings without_rule;
   for (const Operator& op : catalog()) {
+    // The parts of an expansion have rules of their own.
+    if (op.has_expansion() && std::ranges::count(logical, op.name()) == 0) continue;
     bool has_rule = false;
-    for (CaseKey key{.generator = find_generator(op.name())}; !has_rule && key.index < 30; ++key.index) {
-      const auto judge = generate_case(key);
-      has_rule = std::ranges::any_of(judge->graph()->layers(), [&](LayerId id) {
-        const Layer& layer = judge->graph()->layer(id);
-        return layer.op.name() == op.name() && works_permuted(*judge->graph(), layer);
+    for (CaseKey key{.generator = find_generator(operator_key(op))}; !has_rule && key.index < 30; ++key.index) {
+      const auto expected_case = generate_case(key);
+      has_rule = std::ranges::any_of(expected_case->graph()->layers(), [&](LayerId id) {
+        const Layer& layer = expected_case->graph()->layer(id);
+        return operator_key(layer.op) == operator_key(op) && works_permuted(*expected_case->graph(), layer);
       });
     }
     if (!has_rule) without_rule.emplace_back(op.name());

@@ -141,6 +141,15 @@ def test_an_endless_loop_times_out_once(assay):
     assert "Stopped at the first kernel that did not end" in done.stdout
 
 
+def test_a_simulation_that_outlasts_the_timeout_is_inconclusive(assay):
+    edit(assay.folder / "example_swish.cl", SWISH_END, f"  for (volatile int spin = 1; spin;) {{}}\n{SWISH_END}")
+    simulated = ["--backend", "opencl,device=oclgrind", "--timeout", "1s", "--cases", 2]
+    assay("check", "examples.xml", "--layer", "ExampleSwish", *simulated, status=1)  # It passed no case.
+    assert ("inconclusive", "the simulation did not end within --timeout") in {
+        (result["status"], result["reason"]) for result in assay.results()
+    }
+
+
 def test_a_compile_error_shows_the_users_line(assay):
     line = edit(assay.folder / "example_swish.cl", "x[i]", "x[j]")
     assert f"example_swish.cl:{line}:" in check(assay, "ExampleSwish", status=2).stderr

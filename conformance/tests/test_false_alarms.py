@@ -9,13 +9,13 @@ OPEN = ("inconclusive", "the error budget of y is too wide to prove anything")
 SAME = 'strides=[3], auto_pad="SAME_UPPER"'
 CASES = {
     "negative_padding": (
-        f"(float[1,1,3] x = {{1,3,5}}) => (float[1,1,1] y) {{ y = MaxPool<kernel_shape=[1], {SAME}>(x) }}",
+        f"(float[1,1,3] x = {{1,3,5}}) => (float[1,1,1] y) {{ y = AveragePool<kernel_shape=[1], {SAME}>(x) }}",
         ("convention", "same.negative_padding"),
     ),
     "index_of_a_nan": (
         "(float[1,16,1] x = {0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,nan}) => (float[1,16,1] y, int64[1,16,1] i)"
         "{ y, i = MaxPool<kernel_shape=[1]>(x) }",
-        ("convention", "max.nan"),
+        ("pass", ""),
     ),
     "power_that_overflows": ("(int32[1] a = {9}, int32[1] b = {10}) => (int32[1] y) { y = Pow(a, b) }", OPEN),
     "power_in_doubles": ("(int64[2] a = {3,3}, float[2] b = {39,1}) => (int64[2] y) { y = Pow(a, b) }", OPEN),
@@ -58,6 +58,6 @@ def test_none_is_a_failure(assay):
         for index in range(len(model.graph.input)):
             onnx.save_tensor(model.graph.initializer.pop(0), data / f"input_{index}.pb")
         onnx.save(model, data.parent / "model.onnx")
-    assay("check", "cases", "--backend", "onnxruntime", "--jobs", 1)
+    assay("check", "cases", "--backend", "onnxruntime,accuracy=full", "--jobs", 1)
     verdicts = {result["case"].split("/")[-1]: (result["status"], result["reason"]) for result in assay.results()}
     assert verdicts == {name: verdict for name, (_, verdict) in CASES.items()}

@@ -37,7 +37,8 @@ def test_two_faults_in_one_operator_are_two_findings_on_every_seed(assay):
 def test_a_crash_is_shrunk(assay):
     [finding] = findings_of(assay, "crash-optional-operand/Gemm/without-C", *LAYERS, "--op", "Gemm", "--cases", 12)
     assert finding["status"] == "crash"
-    assert finding["smallest"] == "Gemm(A f32[1,1], B f32[1,1])"
+    # This case is at opset 29, from which A may be a vector.
+    assert finding["smallest"] == "Gemm(A f32[1], B f32[1,1])"
 
 
 def test_a_failure_that_needs_an_earlier_case_is_saved_with_it(assay):
@@ -51,7 +52,9 @@ def test_a_failure_that_needs_an_earlier_case_is_saved_with_it(assay):
     assert finding["trigger"] == "an earlier case in the same worker"
     repro = assay.folder / "assay-out" / finding["repro"]
     [earlier] = repro.glob("earlier_case_*/model.onnx")
-    assert earlier.read_bytes() == (assay.folder / "cases/0/model.onnx").read_bytes()
+    # It is the first case, shrunk: only that one has the last one's extent.
+    assert [dim.dim_value for dim in onnx.load(earlier).graph.input[0].type.tensor_type.shape.dim] == [40]
+    assert onnx.load(earlier).opset_import[0].version == 21
     assay.faulty("cache-key-incomplete/LeakyRelu", repro, status=1)
 
 

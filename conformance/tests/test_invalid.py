@@ -33,11 +33,12 @@ def test_built_in_backends_refuse_every_case_and_gain_no_support_by_it(assay):
     assert not any(assay.report()["support"].values())
 
 
-def test_numbers_are_a_finding_for_each_firm_rule_and_a_convention_for_an_open_one(assay):
+def test_numbers_fail_each_firm_rule_and_are_a_convention_for_an_open_one(assay):
     outcomes = check(assay, CREDULOUS, "Gemm", status=1)
     assert ("gemm.inner_extents", "fail", "accepted-invalid") in outcomes
     assert ("gemm.declared_output", "convention", "gemm.declared_output") in outcomes
-    assert len(assay.report()["findings"]) == len({rule for rule, status, _ in outcomes if status == "fail"})
+    [finding] = assay.report()["findings"]
+    assert len(finding["members"]) == len({rule for rule, status, _ in outcomes if status == "fail"})
 
 
 def test_a_crash_is_no_refusal(assay):
@@ -52,7 +53,7 @@ def test_an_operator_of_our_own_is_not_expanded(assay):
 
 def test_a_saved_case_replays_until_it_is_mended(assay):
     check(assay, CREDULOUS, "Relu", status=1)
-    finding = next(f for f in assay.report()["findings"] if "relu.attribute" in f["detail"])
+    finding = next(f for f in assay.report()["findings"][0]["members"] if "relu.attribute" in f["detail"])
     repro = assay.folder / "assay-out" / finding["repro"]
     assay("check", repro, "--backend", "python:mine.py", "--backend", "reference", "--out", "again", status=1)
     assert [(r["suite"], r["status"]) for r in assay.results("again")] == [("invalid", "fail"), ("invalid", "pass")]

@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import onnx
+import onnx.parser
 import pytest
 
 OPTIONS = ["--op", "HardSigmoid", "--dtype", "f32", "--suite", "layer", "--cases", 20]
@@ -85,9 +86,9 @@ def test_a_damaged_file_is_refused_by_name_and_left_alone(assay, wrong_file):
     for old, new, complaint in [
         ('"because"', '"becuase"', "unknown key 'becuase'"),
         ('"fail"', '"pass"', "'status' must be fail, crash or timeout"),
-        ('"backend": "reference",', "", "the key 'backend' is missing"),
+        ('"backend": "reference",', "", '"backend" is missing'),
         ('"ops"', '"repro": [{"model": "AAAA", "inputs": [[]]}], "ops"', "is damaged"),
-        ("]\n}", "", "it is not JSON"),
+        ("]\n}", "", "not JSON"),
     ]:
         path.write_text(clean.replace(old, new))
         for command in ([*wrong_file, "theirs"], ["known", "known.json"]):
@@ -95,3 +96,20 @@ def test_a_damaged_file_is_refused_by_name_and_left_alone(assay, wrong_file):
             assert "known.json: " in message
             assert complaint in message
         assert path.read_text() == clean.replace(old, new)
+
+
+def test_an_older_entry_that_calls_a_vendors_operator_by_its_bare_name_still_covers_it(assay):
+    header = '<ir_version: 8, opset_import: ["" : 20, "vendor" : 1]>'
+    model = onnx.parser.parse_model(header + "g (float[2] x) => (float[2] y) { y = vendor.Gelu(x) }")
+    onnx.save(model, assay.folder / "m.onnx")
+    (assay.folder / "dying.py").write_text("import os\ndef prepare(model, device): os.abort()\n")
+    check = ["check", "m.onnx", "--backend", "python:dying.py", "--jobs", 1]
+    assay(*check, status=1)
+    assay("known", "known.json", "--because", "Reported upstream")
+    listed = entries(assay)
+    assert {op for entry in listed for op in entry["ops"]} == {"vendor.Gelu"}
+
+    older = [{**entry, "ops": ["Gelu"]} for entry in listed]
+    (assay.folder / "known.json").write_text(json.dumps({"schema_version": 1, "known": older}))
+    assay(*check, "--known", "known.json")
+    assert {finding["known"] for finding in assay.report()["findings"]} == {True}

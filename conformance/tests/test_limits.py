@@ -131,7 +131,7 @@ def test_a_raised_limit_reaches_a_worker_that_has_no_environment(assay, tmp_path
 
 def test_a_message_past_the_limit_is_no_fault_of_the_backend(assay, tmp_path):
     onnx.save(relu([1000]), tmp_path / "m.onnx")
-    assay("check", "m.onnx", "--backend", "reference", "--limit", "message=1K", status=1)
+    assay("check", "m.onnx", "--backend", "reference", "--limit", "message=1K", status=3)
     [result] = assay.results()
     assert result["status"] == "unsupported"
     assert "--limit message=N" in result["reason"]

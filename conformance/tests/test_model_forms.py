@@ -37,7 +37,7 @@ def result_of(assay, backend="reference", status=0):
 
 
 def refusal_of(assay, backend="reference"):
-    result = result_of(assay, backend, status=1)
+    result = result_of(assay, backend, status=3)
     assert result["status"] == "unsupported"
     return result["reason"]
 
@@ -81,8 +81,7 @@ def test_forms_of_other_opsets(assay, tmp_path, opset, old, x, y):
         (7, [node("Dropout", outputs=["unread", "y"])], "output 1 of Dropout"),
         (13, [node("SequenceConstruct", outputs=["s"]), make_node("ConcatFromSequence", ["s"], ["y"], axis=0)], "sequ"),
         (13, [make_node("Constant", [], ["s"], value_string="a"), node("Identity")], "strings"),
-        (13, [make_node("Loop", ["", "yes"], ["y"], body=helper.make_graph([], "body", [], []))], "control flow"),
-        (28, [node("Identity")], "opset 28"),
+        (8, [make_node("Scan", ["", "x"], ["y"], body=helper.make_graph([], "body", [], []))], "from opset 9"),
     ],
 )
 def test_what_is_unsupported_says_why(assay, tmp_path, opset, nodes, reason):
@@ -168,6 +167,8 @@ import onnx
 
 def prepare(model, device):
     try:
+        if any(node.domain or node.op_type == "SimplifiedLayerNormalization" for node in model.graph.node):
+            raise NotImplementedError  # ONNX Runtime's own operators, for which ONNX has no schema.
         onnx.checker.check_model(model)
         graph = onnx.shape_inference.infer_shapes(model, check_type=True).graph
         types = {v.name: v.type.tensor_type.elem_type for v in [*graph.input, *graph.value_info, *graph.output]}
@@ -179,6 +180,8 @@ def prepare(model, device):
                     spelled = f"tensor({onnx.TensorProto.DataType.Name(types[name]).lower()})"
                     assert spelled in port.types, f"{node.op_type} takes no {spelled} as {port.name}"
         verdict = f"valid at {model.opset_import[0].version}"
+    except NotImplementedError:
+        raise
     except Exception as error:
         verdict = str(error).replace("\\n", " ")
     with open("verdicts", "a") as file:
@@ -187,7 +190,7 @@ def prepare(model, device):
 """
 
 
-@pytest.mark.parametrize("opset", [13, 17, 27])
+@pytest.mark.parametrize("opset", [13, 17, 29])
 def test_rewritten_models_are_valid_and_mean_the_same(assay, tmp_path, opset):
     (tmp_path / "checker.py").write_text(CHECKER)
     backends = ["--backend", f"python:checker.py,opset={opset}", "--backend", f"reference,opset={opset},name=own"]
@@ -203,7 +206,7 @@ def test_an_opset_that_cannot_express_a_case_says_why(assay, tmp_path):
     write_case(tmp_path, [node("Pad", "pads", mode="wrap")], 21, [(X, X)], pads=[0] * 6)
     assert "Pad with mode=wrap needs opset 19" in refusal_of(assay, "reference,opset=18")
     assert result_of(assay, f"exec:'{assay.bin}/assay-worker' reference,opset=19,name=far")["status"] == "pass"
-    assert "from 13 to 27" in complaint_about(assay, backend="reference,opset=12")
+    assert "from 13 to 29" in complaint_about(assay, backend="reference,opset=12")
 
 
 def test_golden_cases_move_with_the_program_and_one_bit_fails_them(assay, tmp_path):

@@ -28,13 +28,13 @@ def test_the_first_wrong_layer_is_named_and_those_after_it_pass(assay):
           y = Add(bent, scaled)
         }""",
     )
-    done = assay("check", "m.onnx", "--backend", assay.planted("tanh"), "--dim", "batch=2", status=1)
+    done = assay("check", "m.onnx", "--backend", assay.planted("always-wrong/Tanh"), "--dim", "batch=2", status=1)
     assert statuses(assay) == {"#1:scaled": "pass", "#2:bent": "fail", "#3:y": "pass", "": "fail"}
     assert "the first wrong layer is #2:bent" in done.stdout
     assert assay.report()["findings"][0]["first_case"] == "m.onnx#2:bent"
 
 
-def test_unknown_operators_and_control_flow_block_no_other_layer(assay):
+def test_unknown_operators_block_no_other_layer(assay):
     save(
         assay,
         """g (float[2, 4] x, bool flag) => (float[2, 8] y) <float[2, 8] wide> {
@@ -43,15 +43,16 @@ def test_unknown_operators_and_control_flow_block_no_other_layer(assay):
           wide = vendor.Double(a)
           b = Relu(wide)
           chosen = If(flag) <
-            then_branch = t () => (float[2, 8] p) { p = Identity(b) },
+            then_branch = t () => (float[2, 8] p) { p = Neg(b) },
             else_branch = e () => (float[2, 8] q) { q = Tanh(b) }>
           y = Sigmoid(wide)
         }""",
     )
-    done = assay("check", "m.onnx", "--backend", "reference")
+    done = assay("check", "m.onnx", "--backend", "reference", "--range=flag=1:1", status=3)
     passed = [case for case, status in statuses(assay).items() if status == "pass"]
-    assert passed == ["#1:a", "#3:b", "#5:y"]
-    for refusal in ("refused Swish: #0:same", "refused Double: #2:wide", "refused If: #4:chosen"):
+    assert passed == ["#1:a", "#3:b", "#4:Neg", "#5:y", "#3-5"]
+    # ONNX has a Swish too, and the vendor's must not count as that one.
+    for refusal in ("refused vendor.Swish: #0:same", "refused Double: #2:wide"):
         assert refusal in done.stdout
 
 

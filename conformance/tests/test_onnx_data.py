@@ -7,7 +7,11 @@ import pytest
 
 
 def test_debians_cases_pass_or_are_refused_with_a_reason(assay):
-    assay("check", "/usr/share/libonnx-testdata/data")
+    assay("check", "/usr/share/libonnx-testdata/data", status=1)
+    # Its indices count in a smaller output than output_shape gives. Later releases of ONNX have corrected them.
+    [finding] = assay.report()["findings"]
+    assert Path(finding["first_case"]).name == "test_maxunpool_export_with_output_shape"
+    assert (finding["reason"], finding["cases"]) == ("stored-output", 1)
     summary = assay.report()["summary"]
     for backend, least in {"reference": 720, "opencl": 550, "onednn": 350}.items():
         assert summary[backend]["pass"] >= least

@@ -14,19 +14,19 @@ def check(assay, fault, *more):
 @pytest.mark.parametrize(
     ("fault", "op", "status", "reason"),
     [
-        ("gate-order", "LSTM", "fail", "value"),
-        ("tanh", "Tanh", "fail", "value"),
-        ("stale", "Tanh", "fail", "unstable"),
-        ("unwritten", "Stack", "fail", "unwritten"),
-        ("overrun", "SpaceToBatchNd", "fail", "overrun"),
-        ("clobber", "Relu", "fail", "input-changed"),
-        ("throw", "Relu", "fail", "claimed-then-failed"),
-        ("crash", "Relu", "crash", "run"),
-        ("hang", "Relu", "timeout", "run"),
+        ("gate-order-confused/LSTM", "LSTM", "fail", "value"),
+        ("always-wrong/Tanh", "Tanh", "fail", "value"),
+        ("always-unstable/Tanh", "Tanh", "fail", "unstable"),
+        ("always-unwritten/Stack", "Stack", "fail", "unwritten"),
+        ("always-overruns/SpaceToBatchNd", "SpaceToBatchNd", "fail", "overrun"),
+        ("always-changes-input/Relu", "Relu", "fail", "input-changed"),
+        ("always-throws/Relu", "Relu", "fail", "claimed-then-failed"),
+        ("always-crashes/Relu", "Relu", "crash", "run"),
+        ("always-hangs/Relu", "Relu", "timeout", "run"),
     ],
 )
 def test_a_fault_gets_its_verdict_and_a_repro(assay, fault, op, status, reason):
-    deadline = ["--timeout", "1s"] if fault == "hang" else []
+    deadline = ["--timeout", "1s"] if fault == "always-hangs/Relu" else []
     check(assay, fault, *deadline)
 
     results = assay.results()
@@ -52,7 +52,18 @@ def test_a_fault_gets_its_verdict_and_a_repro(assay, fault, op, status, reason):
 
 def test_the_number_of_jobs_changes_nothing(assay):
     for jobs in (1, 2):
-        check(assay, "gate-order", "--suite", "graph", "--backend", "reference", "--jobs", jobs, "--out", jobs)
+        check(
+            assay,
+            "gate-order-confused/LSTM",
+            "--suite",
+            "graph",
+            "--backend",
+            "reference",
+            "--jobs",
+            jobs,
+            "--out",
+            jobs,
+        )
 
     def files(out):
         root = assay.folder / out
@@ -64,7 +75,7 @@ def test_the_number_of_jobs_changes_nothing(assay):
 
 
 def test_a_later_run_removes_old_repros_but_not_the_users_files(assay):
-    check(assay, "tanh")
+    check(assay, "always-wrong/Tanh")
     repro = assay.folder / "assay-out" / assay.report()["findings"][0]["repro"]
     (repro / "notes.txt").write_text("mine")
     assay("check", "--backend", "reference", "--op", "Relu", "--cases", 1)

@@ -73,6 +73,8 @@ def test_only_the_operators_that_it_lacks_are_expanded(assay):
         ("hang", "timeout", "run"),
         ("fail", "fail", "claimed-then-failed"),
         ("rank", "fail", "claimed-then-failed"),
+        ("huge", "fail", "shape"),
+        ("huge-empty", "fail", "shape"),
         ("none", "fail", "shape"),
         ("extra", "fail", "shape"),
         ("unwritten", "fail", "unwritten"),
@@ -94,7 +96,7 @@ def test_a_graph_refused_although_each_node_is_accepted_is_a_finding(assay):
     assert finding["reason"] == "claimed-then-failed"
     assert "each node is accepted alone, but their graph is refused: one node at a time" in finding["detail"]
 
-    assay("check", case, "--backend", f"plugin:{assay.bin / 'libexample.so'}", status=1)
+    assay("check", case, "--backend", f"plugin:{assay.bin / 'libexample.so'}", status=3)
     assert [result["status"] for result in assay.results()] == ["unsupported"]
 
 

@@ -120,7 +120,8 @@ def test_four_shards_merged_are_one_run(run):
     run("report", "merge", *shards, "--out", "merged", status=1)
     merged, whole = run.report("merged"), run.report()
     for finding in merged["findings"] + whole["findings"]:
-        del finding["conditions"], finding["shrunk"]  # These record the search, which each shard starts anew.
+        # These record the search, which each shard starts anew.
+        del finding["conditions"], finding["bounds"], finding["shrunk"]
     assert merged == whole
     assert run.results("merged") == run.results()
     run("check", Path("merged", merged["findings"][0]["repro"]), *MINE, "--out", "replayed", status=1)
@@ -178,7 +179,7 @@ def test_the_page_searches_and_opens_a_cell_and_a_finding(run, page):
     expect(panel).to_be_hidden()
 
     page.get_by_label("Search").fill("")
-    page.get_by_role("button", name="wrong").click()
+    page.locator("#states").get_by_role("button", name="wrong").click()
     expect(rows).to_have_text(["CumSum", "Tanh"])
     expect(page.locator("#plot a").first).to_have_attribute("title", re.compile(r" on \w+: [\d.]+%"))
     page.set_viewport_size({"width": 360, "height": 640})

@@ -12,7 +12,7 @@ import pytest
 
 
 def options(assay, out):
-    backends = ["--backend", assay.planted("tanh"), "--backend", "reference"]
+    backends = ["--backend", assay.planted("always-wrong/Tanh"), "--backend", "reference"]
     return ["check", *backends, "--op", "Tanh,Relu,Abs", "--suite", "layer,invalid", "--cases", 24, "--out", out]
 
 
@@ -83,7 +83,16 @@ def test_a_run_on_a_full_disk_can_be_resumed(assay):
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_a_hanging_run_with_a_partial_report(assay, sent):
-    hanging = ["--backend", assay.planted("hang"), "--op", "Abs,Relu", "--suite", "layer", "--timeout", "1h"]
+    hanging = [
+        "--backend",
+        assay.planted("always-hangs/Relu"),
+        "--op",
+        "Add,Relu",
+        "--suite",
+        "layer",
+        "--timeout",
+        "1h",
+    ]
     process = start(assay, "check", *hanging, "--jobs", 1)
     wait_until(has_bytes(assay.folder / "assay-out/results.jsonl", 1), process)
     assert workers_in(assay.folder)

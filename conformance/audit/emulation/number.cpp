@@ -4,6 +4,7 @@
 #include <bit>
 #include <cfloat>
 
+#include "conformance/case/random.h"
 #include "conformance/oracle/arithmetic_type.h"
 #include "engine/tensor/half.h"
 
@@ -14,20 +15,34 @@ using audit::Style;
 using Term = Sum<Emulated>::Term;
 
 thread_local Style style;
-thread_local bool is_f64 = false;
+thread_local DType arithmetic_type = DType::f32;
 
 double flushed(double x, double smallest_normal) {
   return style.flushes_to_zero && std::abs(x) < smallest_normal ? std::copysign(0, x) : x;
 }
 
-double rounded(double x) { return is_f64 ? flushed(x, DBL_MIN) : flushed(static_cast<float>(x), FLT_MIN); }
+double rounding_unit() {
+  if (size_of(arithmetic_type) == 2) return arithmetic_type == DType::f16 ? 0x1p-11 : 0x1p-8;
+  return arithmetic_type == DType::f64 ? 0x1p-53 : 0x1p-24;
+}
 
-// The allowances are those of docs/oracle.md, in units of one rounding. Two go to the rounding of the result, and of
+double rounded(double x) {
+  if (arithmetic_type == DType::f64) return flushed(x, DBL_MIN);
+  if (arithmetic_type == DType::f32) return flushed(static_cast<float>(x), FLT_MIN);
+  if (arithmetic_type == DType::bf16) return flushed(decode_bf16(encode_bf16(x)), FLT_MIN);
+  // It keeps the range of f32, as it must: an overflow on the way to an ordinary result is a fault at every grade.
+  int exponent = 0;
+  const double fraction = std::frexp(x, &exponent);
+  return flushed(static_cast<float>(std::ldexp(decode_f16(encode_f16(fraction)), exponent)), FLT_MIN);
+}
+
+// The allowances are those of docs/bounds.md, in units of one rounding. Two go to the rounding of the result, and of
 // the C library in f64.
 Emulated approximately(double exact, double absolute, double relative) {
   if (!std::isfinite(exact) || !std::isfinite(absolute + relative)) return Emulated(exact);
+  relative = std::min(relative, 0.5 / rounding_unit());  // A large argument in bf16 reaches this limit.
   const double allowance = std::max(0.0, absolute + (relative - 2) * std::abs(exact));
-  return Emulated(rounded(exact + style.function_error * allowance * (is_f64 ? 0x1p-53 : 0x1p-24)));
+  return Emulated(rounded(exact + style.function_error * allowance * rounding_unit()));
 }
 
 double as_tf32(double x) {
@@ -77,7 +92,8 @@ void append(std::vector<Term>& terms, Term term) {
 
 Emulation::Emulation(const Style& chosen, Call& call) : call_(call), inputs_(call.values.size()) {
   style = chosen;
-  is_f64 = is_computed_in_f64(call.node);
+  arithmetic_type = is_computed_in_f64(call.node) ? DType::f64 : DType::f32;
+  if (style.is_native_16) arithmetic_type = native_16_bit_type(call.node).value_or(arithmetic_type);
 }
 
 std::span<const Emulated> Emulation::read(size_t input) {
@@ -91,7 +107,9 @@ std::span<const Emulated> Emulation::read(size_t input) {
 
 void Emulation::write(size_t output, std::vector<Emulated> values) {
   if (!call_.node.has_output(output)) return;
-  for (int64_t i = 0; i < std::ssize(values); ++i) call_.outputs[output].set_real(i, values[i].value);
+  const bool flushes_f16 = style.is_native_16 && call_.node.output(output).dtype == DType::f16;
+  for (int64_t i = 0; i < std::ssize(values); ++i)
+    call_.outputs[output].set_real(i, flushes_f16 ? flushed(values[i].value, 0x1p-14) : values[i].value);
 }
 
 Emulated operator+(Emulated a, Emulated b) { return Emulated(rounded(a.value + b.value)); }
@@ -104,8 +122,27 @@ Emulated operator/(Emulated a, Emulated b) {
   return Emulated(rounded(has_reciprocal ? a.value * reciprocal : a.value / b.value));
 }
 
+Emulated divided(Emulated a, Emulated b) {
+  return style.function_error == 0 ? a / b : approximately(a.value / b.value, 0, 6);
+}
+
+template <>
+bool may_use_other_formulas<Emulated>() {
+  return style.uses_other_formulas;
+}
+
+Emulated less_accurate(Emulated usual, Emulated other) {
+  return std::isfinite(other.value) && std::isfinite(usual.value) ? other : usual;
+}
+
+// With errors of the size that Winograd's F(4x4, 3x3) has.
+Emulated transformed(Emulated x, double size) {
+  const double share = 2 * Random(std::bit_cast<uint64_t>(x.value)).unit() - 1;
+  return Emulated(rounded(x.value + share * size * 512 * std::min(rounding_unit(), 0x1p-24)));
+}
+
 Emulated exp(Emulated x) { return approximately(exp(x.value), 0, 8 + 2 * abs(x.value)); }
-Emulated sqrt(Emulated x) { return approximately(sqrt(x.value), 0, 4); }
+Emulated sqrt(Emulated x) { return approximately(sqrt(x.value), 0, 6); }
 Emulated softplus(Emulated x) { return approximately(softplus(x.value), 8, 8); }
 Emulated log(Emulated x) { return approximately(log(x.value), 8, 8); }
 Emulated erf(Emulated x) { return approximately(erf(x.value), 16, 0); }
@@ -120,6 +157,8 @@ Emulated cosh(Emulated x) { return approximately(cosh(x.value), 10 + 2 * abs(x.v
 Emulated asinh(Emulated x) { return approximately(asinh(x.value), 16, 16); }
 Emulated acosh(Emulated x) { return approximately(acosh(x.value), 16, 16); }
 Emulated atanh(Emulated x) { return approximately(atanh(x.value), 16, 16); }
+Emulated log1p(Emulated x) { return approximately(log1p(x.value), 0, 16); }
+Emulated expm1(Emulated x) { return approximately(expm1(x.value), 0, 31 + 2 * std::fmax(x.value, 0)); }
 Emulated fmod(Emulated a, Emulated b) { return Emulated(rounded(fmod(a.value, b.value))); }
 
 Emulated sigmoid(Emulated x) {

@@ -35,6 +35,11 @@ Emulated operator/(Emulated a, Emulated b);
 inline Emulated operator-(Emulated x) { return Emulated(-x.value); }
 inline Emulated operator-(Emulated a, Emulated b) { return a + -b; }
 
+Emulated divided(Emulated a, Emulated b);
+template <>
+bool may_use_other_formulas<Emulated>();
+Emulated less_accurate(Emulated usual, Emulated other);
+Emulated transformed(Emulated x, double size);
 Emulated exp(Emulated x);
 Emulated sqrt(Emulated x);
 Emulated tanh(Emulated x);
@@ -53,6 +58,8 @@ Emulated cosh(Emulated x);
 Emulated asinh(Emulated x);
 Emulated acosh(Emulated x);
 Emulated atanh(Emulated x);
+Emulated log1p(Emulated x);
+Emulated expm1(Emulated x);
 Emulated pow(Emulated x, Emulated y);
 Emulated fmod(Emulated a, Emulated b);
 Emulated round_half_even(Emulated x);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "conformance/case/case.h"
+#include "reports/grade.h"
 
 namespace assay::audit {
 
@@ -16,6 +17,9 @@ struct Style {
   bool scales_each_term = false;      // In place of one factor or divisor after the sum.
   bool stores_intermediates = false;  // In 16 bits, where the tensors have 16 bits.
   double function_error = 0;          // As a share of each elementary function's allowance, with its sign.
+  // These need a looser grade than `standard`, and so does a function_error past 1.
+  bool is_native_16 = false;         // A 16-bit layer rounds to its type after every operation.
+  bool uses_other_formulas = false;  // And transforms.
 
   // What none may.
   enum class Rounding { half_even, half_away, toward_zero };
@@ -25,6 +29,12 @@ struct Style {
   bool drops_nan = false;             // In a maximum whose first operand it is.
   Rounding rounding = Rounding::half_even;
 };
+
+// A typical way of computing at a grade that is looser than `standard`.
+Style style_of(reports::Grade grade);
+
+// reference::compute() at `standard`, and otherwise in the style of the grade.
+Tensors compute_at(reports::Grade grade, const Node& node, Tensors inputs);
 
 // reference::compute() in that style.
 Tensors emulate(const Style& style, const Node& node, Tensors inputs);

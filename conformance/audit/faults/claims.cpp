@@ -26,7 +26,7 @@ Fault crashing(const std::string& op, const std::string& input, bool if_present)
           .op = op,
           .form = text("{}-{}", if_present ? "with" : "without", input),
           .applies = [=, has_input = has(input)](const Site& site) { return has_input(site) == if_present; },
-          .run = [](Launch&) -> Tensors { die(SIGSEGV); },
+          .run = crash,
           .needs_worker = true};
 }
 
@@ -64,6 +64,8 @@ void add_traps(Faults& all) {
 }
 
 }  // namespace
+
+Tensors crash(Launch& /*launch*/) { die(SIGSEGV); }
 
 void add_claim_faults(Faults& all) {
   const auto overlook = [&](const Strings& ops, const std::string& rule) {

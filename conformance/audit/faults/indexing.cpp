@@ -53,21 +53,6 @@ Tensors use_first_block(Launch& launch) {
   return launch.fitted(launch.as(with_attribute(op, "block_shape", Ints(blocks.size(), blocks[0]))));
 }
 
-Tensors count_overhang(Launch& launch) {
-  const ops::WindowAxes axes = launch.site.op<ops::AveragePool>().axes(launch.site.node.inputs);
-  Tensor y = launch.right()[0];
-  for_each_index(y.shape(), [&](const Ints& index, int64_t position) {
-    double share = 1;
-    for (size_t i = 0; i < axes.size(); ++i) {
-      const ops::WindowAxis& axis = axes[i];
-      const int64_t room = axis.input + axis.before + axis.after - index[i + 2] * axis.stride;
-      share *= std::min(1.0, static_cast<double>(ceil_div(room, axis.dilation)) / static_cast<double>(axis.kernel));
-    }
-    y.set_real(position, y.real(position) * share);
-  });
-  return {y};
-}
-
 FaultyKernel exchanging(const std::string& attribute, const std::string& a, const std::string& b) {
   return [=](Launch& launch) {
     const Operator& op = launch.site.node.op;
@@ -177,7 +162,6 @@ void add_semantic_faults(Faults& all) {
   const auto is_quantized = [](const Site& site) { return site.dtype() == DType::i8 || site.dtype() == DType::u8; };
   all.push_back({"pad-fill-wrong", "SpaceToBatchNd", "", is_quantized, ignoring({"pad_value"})});
   all.push_back({"pad-fill-wrong", "Pad", "", is_quantized, ignoring({"constant_value"})});
-  all.push_back({"avgpool-divisor", "AveragePool", "", has("count_include_pad"), count_overhang});
   plant(
       all, {"Conv", "ConvTranspose", "MaxPool", "AveragePool"},
       {.kind = "same-pad-side", .applies = has("auto_pad"), .run = exchanging("auto_pad", "SAME_UPPER", "SAME_LOWER")});

@@ -5,6 +5,7 @@
 #include "conformance/audit/faults/families.h"
 #include "engine/ops/boundary.h"
 #include "engine/ops/catalog.h"
+#include "engine/ops/random_draw.h"
 
 namespace assay::audit {
 namespace {
@@ -20,18 +21,46 @@ constexpr auto inert_settings = std::to_array<Inert>({
     {"kernel_shape", "Conv"},
     {"kernel_shape", "ConvTranspose"},
     {"kernel_shape", "ConvInteger"},
+    {"kernel_shape", "DeformConv"},
+    {"kernel_shape", "FusedConv"},
     {"kernel_shape", "QLinearConv"},
-    // It acts only in training, or on 8-bit floats, and Assay has neither.
+    // A softmax gives the same for inputs that are all shifted alike.
+    {"x_zero_point", "QLinearSoftmax"},
+    // It acts only in training, which Assay lacks, or picks among draws that are all right.
     {"momentum"},
     {"training_mode"},
     {"ratio"},
     {"seed"},
-    {"saturate"},
     // It sets an order or an inner precision that the reference's results meet anyway.
-    {"sorted"},
+    {"sorted", "TopK"},
     {"precision"},
     {"stash_type", "GroupNormalization"},
     {"stash_type", "RMSNormalization"},
+    {"stash_type", "SimplifiedLayerNormalization"},
+    {"softmax_precision"},
+    {"accuracy_level"},
+    // It is a hint.
+    {"chunk_size"},
+    {"mask_index_type"},
+    // Assay declines a layer that has it.
+    {"past_sequence_length"},
+    {"cache_indirection"},
+    {"k_scale"},
+    {"v_scale"},
+    {"q_norm_weight"},
+    {"k_norm_weight"},
+    {"dilations", "QLinearAveragePool"},
+    {"stash_type", "LayerNormalization"},
+    {"mean", "SkipSimplifiedLayerNormalization"},
+    // Without it the layer is not valid, or never ends. The family `branch` has faults for these.
+    {"body"},
+    {"then_branch"},
+    {"else_branch"},
+    {"num_scan_inputs"},
+    {"captured", "If"},
+    {"v_initial", "Loop"},
+    {"M", "Loop"},
+    {"cond", "Loop"},
 });
 
 bool is_inert(const Operator& op, const std::string& setting) {
@@ -68,8 +97,13 @@ Shape largest_shape(const Node& node) {
 
 bool is_large(const Site& site) { return element_count(largest_shape(site.node)) > 1024; }
 
+// Their last axis cannot have a tail. It holds the parts of a complex number, a point's coordinates, or whole vectors.
+constexpr auto ops_with_fixed_last_axis =
+    std::to_array<std::string_view>({"DFT", "STFT", "AffineGrid", "GroupQueryAttention"});
+
 bool has_tail(const Site& site) {
-  const Shape shape = largest_shape(site.node);
+  Shape shape = largest_shape(site.node);
+  if (!shape.empty() && std::ranges::count(ops_with_fixed_last_axis, site.node.op.name()) > 0) shape.pop_back();
   return !shape.empty() && shape.back() > 8 && shape.back() % 8 != 0;
 }
 
@@ -97,7 +131,7 @@ Fault last_element_off(const Operator& op, size_t port) {
 }
 
 void add_with_gates(Faults& all, const Operator& op, Fault fault) {
-  fault.op = op.name();
+  fault.op = operator_key(op);
   fault.family = Family::mechanical;
   all.push_back(fault);
   // These act only on a scalar or an empty tensor, so no size goes with them.
@@ -121,7 +155,7 @@ Strings settings_of(const Operator& op) {
 
 Fault pair_of(const Operator& op, const std::string& a, const std::string& b) {
   return {.kind = "two-ignored",
-          .op = std::string(op.name()),
+          .op = operator_key(op),
           .form = text("{}+{}", a, b),
           .applies = [has_a = has(a), has_b = has(b)](const Site& site) { return has_a(site) || has_b(site); },
           .run = ignoring({a, b}),
@@ -158,8 +192,11 @@ void add_mechanical_faults(Faults& all) {
       const char* kind = optional_input(op.schema(), setting) ? "input-ignored" : "attribute-ignored";
       add_with_gates(all, op, {.kind = kind, .form = setting, .applies = has(setting), .run = ignoring({setting})});
     }
-    for (size_t port = 0; port < op.schema().outputs.size(); ++port)
-      add_with_gates(all, op, last_element_off(op, port));
+    // One random number is as good as another.
+    for (size_t port = 0; port < op.schema().outputs.size() && !op.is<ops::RandomDraw>(); ++port) {
+      if (!is_inert(op, std::string(op.schema().outputs[port].name)))
+        add_with_gates(all, op, last_element_off(op, port));
+    }
     if (settings.size() > 1) all.push_back(pair_of(op, settings.front(), settings.back()));
   }
 }

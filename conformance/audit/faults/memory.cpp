@@ -33,12 +33,6 @@ Fault uncleared_scratch(const std::string& op, const std::string& bias) {
           }};
 }
 
-// The engine's guard bytes lie there.
-Tensors write_past_the_end(Launch& launch) {
-  launch.buffers.outputs[0]->host_address()[launch.site.node.output().byte_size()] = std::byte{7};
-  return launch.right();
-}
-
 Tensors work_in_place(Launch& launch) {
   Tensors outputs = launch.right();
   const std::span<const std::byte> y = outputs[0].bytes();
@@ -55,6 +49,12 @@ Tensors reuse_program(Launch& launch) {
 }
 
 }  // namespace
+
+// The engine's guard bytes lie there.
+Tensors write_past_the_end(Launch& launch) {
+  launch.buffers.outputs[0]->host_address()[launch.site.node.output().byte_size()] = std::byte{7};
+  return launch.right();
+}
 
 void add_memory_faults(Faults& all) {
   const auto joins_inside = [](const Site& site) {

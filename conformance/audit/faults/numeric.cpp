@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backends/reference/kernels/normalization.h"
 #include "backends/reference/kernels/rows.h"
-#include "backends/reference/kernels/standardization.h"
 #include "backends/reference/kernels/unary.h"
 #include "conformance/audit/emulation/style.h"
 #include "conformance/audit/faults/families.h"
@@ -13,7 +13,16 @@ namespace assay::audit {
 namespace {
 
 FaultyKernel in_style(const Style& style) {
-  return [=](Launch& launch) { return emulate(style, launch.site.node, launch.inputs); };
+  return [=](Launch& launch) {
+    Style both = style;
+    if (launch.grade != reports::Grade::standard) {
+      const Style base = style_of(launch.grade);
+      both.function_error = base.function_error;
+      both.is_native_16 = base.is_native_16;
+      both.uses_other_formulas = base.uses_other_formulas;
+    }
+    return emulate(both, launch.site.node, launch.inputs);
+  };
 }
 
 Applies takes(DTypeSet dtypes) {
@@ -37,7 +46,7 @@ FaultyKernel naive_softmax(bool subtracts_maximum) {
     const std::vector<double> x = y.reals();
     const reference::Rows rows(y.shape(), checked_axis(op.axis, y.shape().size()));
     for (int64_t r = 0; r < rows.count; ++r) {
-      std::vector<double> row = rows.read(std::span(x), r);
+      std::vector<double> row = rows.read<double>(x, r);
       const double shift = subtracts_maximum ? std::ranges::max(row) : 0;
       double sum = 0;
       for (double& value : row) sum += value = static_cast<float>(std::exp(value - shift));
@@ -143,7 +152,7 @@ void add_numeric_faults(Faults& all) {
          .applies = is_real,
          .run = in_style({.drops_nan = true}),
          .shows_as = reports::Status::convention});
-  const auto at_least_lowest = [](double y, DType dtype) { return std::max(y, -reference::highest_float(dtype)); };
+  const auto at_least_lowest = [](double y, DType dtype) { return std::max(y, -highest_float(dtype)); };
   plant(all, {"ReduceMax", "MaxPool", "GlobalMaxPool"},
         {"max-seed-leaks", "", "lowest", is_real, mapping(at_least_lowest)});
   plant(all, {"ReduceMax", "MaxPool", "GlobalMaxPool"},

@@ -68,7 +68,7 @@ Tensors clip_the_cell(Launch& launch) {
   const std::span<const Emulated> peepholes = numbers.read(LSTM::peepholes);
   const size_t count = peepholes.size() / size.directions();
   reference::SequenceRun<Emulated> sequence(call, numbers, size, 4, 2);
-  sequence.run([&](int64_t d, const Emulated* x, auto& states) {
+  sequence.run([&](int64_t d, std::span<const Emulated> x, auto& states) {
     ops::LstmStep step = op.step(d);
     const double bound = std::exchange(step.clip, std::nullopt).value();
     const reference::LstmStepper<Emulated> stepper(call, step, ops::GateOrder::iofc, size.hidden,

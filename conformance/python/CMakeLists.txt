@@ -1,0 +1,16 @@
+# python/ in the build folder holds the package as a wheel has it: with an installation of Assay in its _home.
+set(package ${PROJECT_BINARY_DIR}/python/assay)
+file(GLOB modules CONFIGURE_DEPENDS assay/*.py assay/py.typed)
+file(MAKE_DIRECTORY ${package}/_home)
+foreach(module IN LISTS modules)
+  configure_file(${module} ${package}/ COPYONLY)
+endforeach()
+foreach(folder bin share)
+  file(CREATE_LINK ../../../${folder} ${package}/_home/${folder} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS assay assay-worker RUNTIME DESTINATION bin COMPONENT wheel)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/share/assay DESTINATION share COMPONENT wheel PATTERN __pycache__ EXCLUDE)
+  install(FILES ${PROJECT_SOURCE_DIR}/backends/plugin/include/assay_plugin.h DESTINATION include COMPONENT wheel)
+endif()

@@ -1,0 +1,3 @@
+from assay._command import main
+
+main()

@@ -1,0 +1,202 @@
+"""A finding names the switches that cure it, keeps its bug while it shrinks, and joins only what is one cause."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnx.parser
+import pytest
+from switched import check, tensor, write_case
+
+HEADER = '<ir_version: 10, opset_import: ["" : 21]>'
+FUSING_BACKEND = """
+import os, types, numpy as np
+
+assay_switches = ["fuse_sum", "fuse_neg", "retry_neg", "threads"]
+BUGS = os.environ["BUGS"].split()
+KERNELS = {"Neg": np.negative, "Abs": np.abs, "Relu": lambda x: np.maximum(x, 0), "Add": np.add, "Sign": np.sign}
+
+def prepare(model, device, switches_off=()):
+    graph = model.graph
+    assert all(node.op_type in KERNELS for node in graph.node) and not graph.initializer
+    made_by = {node.output[0]: node.op_type for node in graph.node}
+
+    def is_wrong(node):
+        sources = [made_by.get(name) for name in node.input]
+        if node.op_type == "Add" and "fuse_sum" not in switches_off:
+            return ("first" in BUGS and sources[0] == "Sign") or ("second" in BUGS and sources[1] == "Sign")
+        # The second pass takes over where the first is off.
+        is_fused = not {"fuse_neg", "retry_neg"} <= set(switches_off)
+        return "neg" in BUGS and node.op_type == "Neg" and sources[0] is not None and is_fused
+
+    def run(arrays):
+        values = dict(zip([value.name for value in graph.input], arrays))
+        for node in graph.node:
+            result = KERNELS[node.op_type](*(values[name] for name in node.input))
+            values[node.output[0]] = np.array(result + 50 * is_wrong(node), result.dtype)
+        return [values[value.name] for value in graph.output]
+
+    return types.SimpleNamespace(run=run)
+"""
+
+
+def findings_of_fusing(assay, bugs, *bodies):
+    (assay.folder / "fusing.py").write_text(FUSING_BACKEND)
+    for index, body in enumerate(bodies):
+        write_case(assay.folder / f"cases/{index}", tensor(6), body=body)
+    printed = check(assay, bugs, "cases", status=1, backend="fusing.py").stdout
+    return assay.report()["findings"], printed
+
+
+def test_one_rewrite_after_any_node_is_one_finding_that_names_both_its_switches(assay):
+    [finding], printed = findings_of_fusing(assay, "neg", "a = Relu(x)  y = Neg(a)", "a = Sign(x)  y = Neg(a)")
+    assert (finding["switches"], finding["cases"]) == (["fuse_neg", "retry_neg"], 2)
+    assert "passes without fuse_neg and retry_neg" in printed
+
+
+def test_an_order_of_operands_that_does_not_matter_gives_no_second_finding(assay):
+    findings, _ = findings_of_fusing(assay, "first second", "a = Sign(x)  y = Add(a, x)", "a = Sign(x)  y = Add(x, a)")
+    assert [finding["switches"] for finding in findings] == [["fuse_sum"]]
+
+
+def test_a_graph_with_two_bugs_gives_both(assay):
+    findings, _ = findings_of_fusing(assay, "neg second", "a = Sign(x)  b = Add(x, a)  c = Relu(b)  y = Neg(c)")
+    assert sorted(finding["switches"] for finding in findings) == [["fuse_neg", "retry_neg"], ["fuse_sum"]]
+    for finding in findings:
+        bug = "second" if finding["switches"] == ["fuse_sum"] else "neg"
+        check(assay, bug, Path("assay-out", finding["repro"]), "--out", "again", status=1, backend="fusing.py")
+
+
+def test_bad_switches_are_named(assay):
+    (assay.folder / "bad.py").write_text("assay_switches = 'fuse'\ndef prepare(model, device): pass\n")
+    assert "must be a list of strings" in check(assay, "", "--op", "Neg", status=2, backend="bad.py").stderr
+
+
+@pytest.mark.parametrize(
+    ("small", "large", "dtype"),
+    [("error", "other-error", np.float64), ("always", "nan-over-2", np.float32), ("one-element", "slight", np.float32)],
+)
+def test_the_shrinker_keeps_its_bug_and_the_one_that_it_meets(assay, small, large, dtype):
+    write_case(assay.folder / "case", tensor(40, dtype=dtype))
+    check(assay, f"{large} {small}" if small == "one-element" else f"{small} {large}", "case", status=1)
+    findings = {finding.get("met_while_shrinking", False): finding for finding in assay.report()["findings"]}
+    assert [finding["cases"] for finding in assay.report()["findings"]] == [1, 1]
+    assert assay.results()[0]["finding"] == findings[False]["id"]
+    assert "[1]" not in findings[False]["smallest"]
+    check(assay, large, Path("assay-out", findings[False]["repro"]), "--out", "again", status=1)
+    check(assay, small, Path("assay-out", findings[True]["repro"]), "--out", "again", status=1)
+
+
+HALF_BACKEND = """
+import types, numpy as np
+
+KERNELS = {"Add": np.add, "Mul": np.multiply, "Tanh": np.tanh, "Neg": np.abs}
+
+def prepare(model, device):
+    (node,) = model.graph.node
+    assert [value.name for value in model.graph.input] == node.input
+    kernel = KERNELS[node.op_type]
+    run = lambda inputs: [np.array(kernel(*(x.astype(np.float16) for x in inputs)), np.float32)]
+    return types.SimpleNamespace(run=run)
+"""
+
+
+def test_a_lower_precision_is_one_finding_that_names_its_operators_and_hides_no_bug(assay):
+    (assay.folder / "half.py").write_text(HALF_BACKEND)
+    for name, body in {"z-neg": "y = Neg(x)", "tanh": "y = Tanh(x)"}.items():
+        write_case(assay.folder / "cases" / name, tensor(50, step=0.1), body=body)
+    for op in ("Add", "Mul"):
+        (assay.folder / "cases" / op).mkdir()
+        graph = f"g (float[50] a, float[50] b) => (float[50] y) {{ y = {op}(a, b) }}"
+        onnx.save(onnx.parser.parse_model(HEADER + graph), assay.folder / "cases" / op / "model.onnx")
+    check(assay, "", "cases", status=1, backend="half.py")
+    [precision] = [finding for finding in assay.report()["findings"] if finding["id"].startswith("precision-")]
+    assert {"Add", "Mul", "Tanh"} <= set(precision["ops"])
+    assert "add precision=f16" in precision["notes"][0]
+    assert [finding["ops"] for finding in assay.report()["findings"] if finding != precision] == [["Neg"]]
+    assay("known", "known.json", "--because", "It computes in f16")
+    check(assay, "", "cases", "--known", "known.json", status=0, backend="half.py")
+
+
+def test_an_invalid_case_is_shrunk_and_still_breaks_its_rule(assay):
+    (assay.folder / "lax.py").write_text(
+        "import types\ndef prepare(model, device):\n    return types.SimpleNamespace(run=lambda inputs: inputs[:1])\n"
+    )
+    check(assay, "", "--op", "MatMul", "--suite", "invalid", "--cases", 1, status=1, backend="lax.py")
+    [finding] = assay.report()["findings"]
+    repro = assay.folder / "assay-out" / finding["repro"]
+    assert all(np.prod(onnx.load_tensor(path).dims) <= 4 for path in repro.glob("*/input_*.pb"))
+    rule = assay.results()[0]["variant"]
+    check(assay, "", repro, "--out", "again", status=1, backend="lax.py")
+    assert assay.results("again")[0]["variant"] == rule
+
+
+SWITCHED_PLUGIN = r"""
+#include <assay_plugin.h>
+#include <string.h>
+
+static int is_fast;
+static AssayStatus prepare(const AssayGraph* graph, void** model, char* message) {
+  is_fast = 1;
+  *model = (void*)graph;
+  const int takes_it = graph->node_count == 1 && graph->input_count == 1 && graph->inputs[0]->type == ASSAY_F32;
+  return takes_it ? ASSAY_OK : ASSAY_UNSUPPORTED_OP;
+}
+static AssayStatus run(void* model, const AssayRun* call, char* message) {
+  const AssayTensor* x = ((const AssayGraph*)model)->inputs[0];
+  float* y = call->add_output(call, ASSAY_F32, x->rank, x->shape);
+  for (size_t i = 0; i < x->count; ++i) y[i] = is_fast - ((const float*)call->inputs[0])[i];
+  return ASSAY_OK;
+}
+const AssayPlugin* assay_plugin_open(const char* const* options, char* message) {
+  static const AssayPlugin plugin = {ASSAY_PLUGIN_VERSION, "switched", .prepare = prepare, .run = run};
+  return &plugin;
+}
+const char* const* assay_plugin_switches(void) {
+  static const char* const names[] = {"threads", "fast_path", "cache", NULL};
+  return names;
+}
+AssayStatus assay_plugin_prepare_without(const char* const* off, const AssayGraph* graph, void** model, char* message) {
+  const AssayStatus status = prepare(graph, model, message);
+  for (; *off; ++off) is_fast &= strcmp(*off, "fast_path") != 0;
+  return status;
+}
+"""
+
+
+def test_a_plug_in_offers_switches(assay):
+    include = Path(__file__).parents[2] / "backends/plugin/include"
+    command = [os.environ.get("CC", "cc"), "-shared", "-fPIC", f"-I{include}", "-xc", "-", "-o", "libmine.so"]
+    subprocess.run(command, input=SWITCHED_PLUGIN, text=True, cwd=assay.folder, check=True)
+    write_case(assay.folder / "case", tensor(6, step=1) + 10)
+    assay("check", "case", "--backend", "plugin:libmine.so", status=1)
+    assert [finding["switches"] for finding in assay.report()["findings"]] == [["fast_path"]]
+
+
+def test_onnx_runtime_names_the_pass(assay):
+    graph = "g (float[2, 2] x, float[2] v) => (float[2] y) { t = Transpose(x)  r = MatMul(t, v)  y = Neg(r) }"
+    (assay.folder / "cases/a").mkdir(parents=True)
+    model = onnx.parser.parse_model(HEADER + graph)
+    onnx.save(model, assay.folder / "cases/a/model.onnx")
+    printed = assay("check", "cases", "--backend", "onnxruntime", "--jobs", 1, status=1).stdout
+    assert "passes without MatmulTransposeFusion" in printed
+
+
+def test_all_that_a_lossy_switch_cures_is_one_finding_of_precision(assay):
+    (assay.folder / "fusing.py").write_text(FUSING_BACKEND + 'assay_lossy_switches = ["fuse_sum"]')
+    for index, body in enumerate(
+        ["a = Sign(x)  y = Add(a, x)", "a = Sign(x)  b = Add(x, a)  y = Abs(b)", "a = Relu(x)  y = Neg(a)"]
+    ):
+        write_case(assay.folder / f"cases/{index}", tensor(6), body=body)
+    check(assay, "first second neg", "cases", status=1, backend="fusing.py")
+    bug, loss = assay.report()["findings"]
+    assert (bug["severity"], loss["severity"], loss["switches"], loss["cases"]) == (
+        "wrong",
+        "precision",
+        ["fuse_sum"],
+        2,
+    )
+    assay("known", "known.json", "--because", "on purpose", "--finding", loss["id"])
+    check(assay, "first second", "cases", "--known", "known.json", status=0, backend="fusing.py")
