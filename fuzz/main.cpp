@@ -62,8 +62,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 }
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t capacity, unsigned seed) {
-  if (!chosen->takes_samples) return LLVMFuzzerMutate(data, size, capacity);
-  const std::string mutated = assay::fuzz::mutate_sample(view_of(data, size), seed, scramble);
+  if (!chosen->takes_cases) return LLVMFuzzerMutate(data, size, capacity);
+  const std::string mutated = assay::fuzz::mutate_encoded_case(view_of(data, size), seed, scramble);
   if (mutated.size() > capacity) return size;
   std::ranges::copy(mutated, data);
   return mutated.size();

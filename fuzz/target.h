@@ -13,7 +13,7 @@ namespace assay::fuzz {
 struct Target {
   std::string_view name;
   void (*run)(std::string_view bytes);
-  bool takes_samples = false;  // Its inputs are models, which are mutated as such; see models/sample.h.
+  bool takes_cases = false;  // Its inputs are cases, which are mutated as such; see models/encoding.h.
 };
 
 const std::vector<Target>& targets();

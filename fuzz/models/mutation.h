@@ -3,12 +3,12 @@
 #include <string>
 #include <string_view>
 
-#include "fuzz/models/dice.h"
+#include "conformance/generate/invalid/mutation.h"
 
 namespace assay::fuzz {
 
-// One change to a sample's tensors, attributes, ports, operators or opset. The result is a well-formed model, and
-// often a valid one. `scramble` changes strings.
-std::string mutate_sample(std::string_view bytes, unsigned seed, const Scramble& scramble);
+// One change to an encoded case: a mutation of the invalid suite, or a change to the graph. The result is a well-formed
+// model, and often a valid one.
+std::string mutate_encoded_case(std::string_view bytes, unsigned seed, const Scramble& scramble);
 
 }  // namespace assay::fuzz

@@ -10,7 +10,8 @@ namespace {
 
 using namespace reports;
 
-const Trigger trigger{{"Pad.mode=edge"}, {{"extent", 3}}, "ignores Pad.mode"};
+const Trait mode{Trait::Kind::setting, "Pad", "mode"};
+const Trigger trigger{{mode.with_value("edge")}, {{Trait{Trait::Kind::extent, "Pad", "data"}, 3}}, mode};
 
 Finding finding_of(const Result& result) {
   return {.id = result.finding,
@@ -30,8 +31,8 @@ Finding finding_of(const Result& result) {
 std::string run_of(int64_t shard, int64_t shards, const std::vector<Verdict>& verdicts) {
   Report report{.assay_version = "1", .command = {"check", "--shard", "1/2"}, .shard = shard, .shards = shards};
   report.backends.push_back({"mine", {{"name", "mine"}, {"device", text("gpu{}", shard)}}});
-  report.possible_features["Pad"] = {"mode=edge", "mode=wrap"};
-  if (shard == 2) report.mended.push_back({"pad-0", "mine", "known.json"});
+  report.possible_features["Pad"] = {Trait::feature("mode", "edge"), Trait::feature("mode", "wrap")};
+  if (shard == 2) report.fixed.push_back({"pad-0", "mine", "known.json"});
   std::string results;
   for (const Verdict& verdict : verdicts) {
     const Result result{.case_id = text("layer/Pad/{}", results.size()),
@@ -39,7 +40,7 @@ std::string run_of(int64_t shard, int64_t shards, const std::vector<Verdict>& ve
                         .op = "Pad",
                         .dtype = "f32",
                         .ops = {"Pad"},
-                        .features = {results.empty() ? "mode=edge" : "mode=constant"},
+                        .features = {Trait::feature("mode", results.empty() ? "edge" : "constant")},
                         .backend = "mine",
                         .verdict = verdict,
                         .implementations = {"loops"},

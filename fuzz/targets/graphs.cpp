@@ -14,14 +14,12 @@
 #include "engine/ops/catalog.h"
 #include "engine/passes/expand.h"
 #include "engine/session/session.h"
-#include "fuzz/models/sample.h"
+#include "fuzz/models/encoding.h"
 #include "fuzz/target.h"
 #include "fuzz/targets/backends.h"
 
 namespace assay::fuzz {
 namespace {
-
-using Tensors = std::vector<Tensor>;
 
 // Takes one byte for each choice, and zeros after the last.
 class Choices {
@@ -148,18 +146,22 @@ void compile_for_all(const Graph& graph, const Tensors& inputs, const SessionOpt
 }  // namespace
 
 void fuzz_graphs(std::string_view bytes) {
-  std::optional<OpenSample> sample = open_sample(bytes);
-  if (!sample) return;
-  Choices choices(sample->choices);
+  const std::optional<Case> decoded = decode_case(bytes);
+  std::optional<Graph> graph = decoded ? import_if_accepted(*decoded) : std::nullopt;
+  if (!graph) return;
+  const Tensors& inputs = decoded->data[0].inputs;
+  const auto& metadata = decoded->model->metadata;
+  const auto stored = metadata.find(choices_key);
+  Choices choices(stored == metadata.end() ? std::string_view() : stored->second);
   const SessionOptions options = choose_options(choices);
-  apply_edits(sample->graph, choices);
-  to_dot(sample->graph);
+  apply_edits(*graph, choices);
+  to_dot(*graph);
 
   Tensors expected;
-  if (!is_accepted([&] { expected = run_plainly(sample->graph, sample->inputs); })) return;
+  if (!is_accepted([&] { expected = run_plainly(*graph, inputs); })) return;
   try {
-    check_rewrites(sample->graph, sample->inputs, expected, options);
-    if (options.placement_seed) compile_for_all(sample->graph, sample->inputs, options);
+    check_rewrites(*graph, inputs, expected, options);
+    if (options.placement_seed) compile_for_all(*graph, inputs, options);
   } catch (const PastLimit&) {
     return;  // Lowering and expansion make more layers, and larger tensors.
   }

@@ -6,7 +6,7 @@
 #include "engine/model/npy.h"
 #include "engine/model/onnx.h"
 #include "engine/model/partial.h"
-#include "fuzz/models/sample.h"
+#include "fuzz/models/encoding.h"
 #include "fuzz/target.h"
 
 namespace assay::fuzz {
@@ -27,8 +27,9 @@ void check_tensor(const std::optional<Tensor>& tensor) {
   if (!tensor) return;
   ensure(parse_tensor(serialize_tensor(*tensor, "t")) == *tensor, "a tensor changes in a .pb file");
   const std::optional<Tensor> again = unless_refused([&] { return parse_npy(serialize_npy(*tensor)); });
-  ensure(again ? *again == *tensor : !is_within(Limit::rank, tensor->shape().size()),
-         "a tensor changes in a .npy file");
+  // A .npy file does not say which low-bit type its bytes have, so such a file is refused.
+  const bool may_refuse = is_low_bit(tensor->dtype()) || !is_within(Limit::rank, tensor->shape().size());
+  ensure(again ? *again == *tensor : may_refuse, "a tensor changes in a .npy file");
 }
 
 // Zeros, with 1 for each open extent.
@@ -58,7 +59,6 @@ void check_model(const Model& model) {
 void fuzz_readers(std::string_view bytes) {
   check_tensor(unless_refused([&] { return parse_npy(bytes); }));
   check_tensor(unless_refused([&] { return parse_tensor(bytes, DType::bf16); }));
-  unless_refused([&] { return list_op_types(bytes); });
   try {
     parse_model_partly(bytes);
   } catch (const BadInput&) {

@@ -9,7 +9,7 @@
 #include "engine/ops/boundary.h"
 #include "engine/ops/custom.h"
 #include "engine/session/session.h"
-#include "fuzz/models/sample.h"
+#include "fuzz/models/encoding.h"
 #include "fuzz/target.h"
 #include "fuzz/targets/backends.h"
 
@@ -61,23 +61,25 @@ bool run_layers(const Graph& graph, const std::vector<Tensor>& inputs) {
   return true;
 }
 
-void run_guarded(const OpenSample& sample, const std::shared_ptr<Backend>& backend) {
-  Session session(sample.graph, {backend}, reference::evaluate, {.guard = true});
-  if (is_accepted([&] { session.compile(sample.inputs); })) session.run(sample.inputs);
+void run_guarded(const Graph& graph, const Tensors& inputs, const std::shared_ptr<Backend>& backend) {
+  Session session(graph, {backend}, reference::evaluate, {.guard = true});
+  if (is_accepted([&] { session.compile(inputs); })) session.run(inputs);
 }
 
 }  // namespace
 
 void fuzz_validators(std::string_view bytes) {
-  const std::optional<OpenSample> sample = open_sample(bytes);
-  if (!sample) return;
-  Graph typed = sample->graph;
-  if (!is_accepted([&] { infer_types(typed, sample->inputs, reference::evaluate); })) return;
+  const std::optional<Case> decoded = decode_case(bytes);
+  const std::optional<Graph> graph = decoded ? import_if_accepted(*decoded) : std::nullopt;
+  if (!graph) return;
+  const Tensors& inputs = decoded->data[0].inputs;
+  Graph typed = *graph;
+  if (!is_accepted([&] { infer_types(typed, inputs, reference::evaluate); })) return;
   try {
-    if (!run_layers(typed, sample->inputs)) return;
+    if (!run_layers(typed, inputs)) return;
     for (const auto& backend : std::span(builtin_backends()).subspan(1)) {
       // A device compiles each kernel again on its first launch, which would take most of the time.
-      if (backend->factories().front() == host_memory()) run_guarded(*sample, backend);
+      if (backend->factories().front() == host_memory()) run_guarded(*graph, inputs, backend);
     }
   } catch (const PastLimit&) {
     return;  // For a kernel's scratch tensor.

@@ -3,11 +3,10 @@
 
 #include <map>
 
-#include "backends/reference/reference.h"
+#include "conformance/case/validation.h"
 #include "engine/base/limits.h"
-#include "engine/graph/inference.h"
+#include "fuzz/models/encoding.h"
 #include "fuzz/models/mutation.h"
-#include "fuzz/models/sample.h"
 #include "fuzz/seeds/seeds.h"
 #include "fuzz/target.h"
 
@@ -23,15 +22,15 @@ std::map<std::string_view, Strings> few_seeds() {
 }
 
 bool is_valid(std::string_view bytes) {
-  std::optional<OpenSample> sample = open_sample(bytes);
-  return sample && is_accepted([&] { infer_types(sample->graph, sample->inputs, reference::evaluate); });
+  const std::optional<Case> decoded = decode_case(bytes);
+  return decoded && is_accepted([&] { typed_graph(*decoded); });
 }
 
 TEST(Seeds, EveryTargetHasSomeAndSamplesAreValid) {
   auto seeds = few_seeds();
   for (const Target& target : targets()) {
     EXPECT_FALSE(seeds[target.name].empty()) << target.name;
-    for (const std::string& seed : seeds[target.name]) EXPECT_TRUE(!target.takes_samples || is_valid(seed));
+    for (const std::string& seed : seeds[target.name]) EXPECT_TRUE(!target.takes_cases || is_valid(seed));
   }
   EXPECT_EQ(seeds.size(), targets().size());
 }
@@ -44,7 +43,7 @@ TEST(Mutation, GivesValidAndInvalidModelsAlike) {
   int invalid = 0;
   for (unsigned seed = 1; seed <= 2000; ++seed) {
     const std::string& sample = samples[seed % samples.size()];
-    const std::string mutated = mutate_sample(sample, seed * 7919, [](std::string& word) { word += 'x'; });
+    const std::string mutated = mutate_encoded_case(sample, seed * 7919, [](std::string& word) { word += 'x'; });
     if (mutated != sample) ++(is_valid(mutated) ? valid : invalid);
   }
   reset_limits();
