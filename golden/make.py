@@ -5,7 +5,7 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
-from recipes import arithmetic, custom, movement, network, quantized, recurrent
+from recipes import arithmetic, attention, custom, low_bit, movement, network, numeric, quantized, recurrent
 
 HERE = Path(__file__).resolve().parent
 
@@ -20,7 +20,7 @@ def require_pinned_versions() -> None:
 
 def main() -> None:
     require_pinned_versions()
-    families = (arithmetic, custom, movement, network, quantized, recurrent)
+    families = (arithmetic, attention, custom, low_bit, movement, network, numeric, quantized, recurrent)
     cases = [case for family in families for case in family.cases()]
     partial = HERE / "cases.partial"
     shutil.rmtree(partial, ignore_errors=True)

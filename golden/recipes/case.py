@@ -51,6 +51,7 @@ class Case:
     opset: int = 21
     rounds_to: Any = None  # The type of its float outputs, if not that of its first float input.
     functions: list[onnx.FunctionProto] = field(default_factory=list)
+    microsoft_outputs: int = 0  # If not 0, the operator is of that domain, and the node has this many outputs.
 
     def at_opset(self, opset: int) -> "Case":
         self.opset = opset
@@ -90,15 +91,17 @@ class Case:
         return [output.astype(dtype) if output.dtype == np.float64 else output for output in outputs]
 
     def _run_on_onnxruntime(self, inputs: dict[str, Array]) -> list[Array]:
-        count = len(onnx.defs.get_schema(self.op, self.opset).outputs)
+        count = self.microsoft_outputs or len(onnx.defs.get_schema(self.op, self.opset).outputs)
         model = self._model(inputs, [helper.make_empty_tensor_value_info(f"y{i}") for i in range(count)])
         session = onnxruntime.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
         return list(session.run(None, {"x0": inputs["x0"]}))
 
     def _model(self, inputs: dict[str, Array], outputs: list[onnx.ValueInfoProto]) -> onnx.ModelProto:
         domain = self.functions[0].domain if self.functions else OWN_DOMAIN if self.op in OWN_OPERATORS else ""
+        domain = "com.microsoft" if self.microsoft_outputs else domain
         names = [f"x{i}" if f"x{i}" in inputs else "" for i in range(len(self.inputs))]
-        node = helper.make_node(self.op, names, [output.name for output in outputs], domain=domain, **self.attributes)
+        op_type = self.op.removeprefix("com.microsoft.")
+        node = helper.make_node(op_type, names, [output.name for output in outputs], domain=domain, **self.attributes)
         constants = [numpy_helper.from_array(array, name) for name, array in inputs.items() if name != "x0"]
         graph = helper.make_graph([node], self.name, [value_info("x0", inputs["x0"])], outputs, constants)
         opsets = [helper.make_opsetid("", self.opset)] + ([helper.make_opsetid(domain, 1)] if domain else [])
@@ -116,6 +119,10 @@ def tensorflow(op: str, name: str, compute: Callable[..., Any], *inputs: Input |
 
 def onnx_runtime(op: str, name: str, *inputs: Input | None, **attributes: Any) -> Case:
     return Case(op, name, inputs, attributes)
+
+
+def microsoft(op: str, name: str, outputs: int, *inputs: Input | None, **attributes: Any) -> Case:
+    return Case(op, name, inputs, attributes, microsoft_outputs=outputs)
 
 
 def single(value: float) -> float:
