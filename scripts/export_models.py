@@ -1,4 +1,4 @@
-"""Writes the three models of docs/models.md into a folder, each with ONNX Runtime's outputs for one input.
+"""Writes ResNet-18, MiniLM and an LSTM into a folder, each with ONNX Runtime's outputs for one input.
 
 Needs torch, safetensors, huggingface_hub, onnx and onnxruntime, and downloads two pretrained models.
 """

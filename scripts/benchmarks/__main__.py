@@ -4,8 +4,14 @@ import pkgutil
 import sys
 from types import ModuleType
 
-from benchmarks import groups
+from benchmarks import calibration, groups, kernel_slips, time_machine
 from benchmarks.comparison import BenchmarkError, Comparison, UnavailableError, table
+
+STUDIES: dict[str, ModuleType] = {
+    "calibration": calibration,
+    "kernel-slips": kernel_slips,
+    "time-machine": time_machine,
+}
 
 
 def all_groups() -> dict[str, ModuleType]:
@@ -31,10 +37,17 @@ def run_group(name: str, group: ModuleType, is_required: bool) -> bool:
 
 
 def main() -> int:
+    if sys.argv[1:] and sys.argv[1] in STUDIES:
+        try:
+            return 0 if STUDIES[sys.argv[1]].main(sys.argv[2:]) else 1
+        except BenchmarkError as error:
+            sys.exit(f"Failed: {error}")
     known = all_groups()
     parser = argparse.ArgumentParser(
         prog="scripts/benchmark",
-        description="Runs each benchmark beside its peer, and prints the ratios.",
+        description="Runs each benchmark beside its peer, and prints the ratios.\n"
+        + "These run alone, and have their own --help:\n"
+        + "\n".join(f"  {name:<14}{study.__doc__}" for name, study in STUDIES.items()),
         epilog="groups:\n" + "\n".join(f"  {name:<14}{group.__doc__}" for name, group in known.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

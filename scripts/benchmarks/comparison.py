@@ -18,7 +18,6 @@ class Comparison:
     peer_name: str
     peer: float
     unit: str = "ms"  # A time, of which less is better. Any other unit is a rate.
-    target: float | None = None  # The least ratio that is aimed at.
     note: str = ""
 
     @property
@@ -32,14 +31,16 @@ def figure(value: float) -> str:
 
 
 def cells(row: Comparison) -> list[str]:
-    target = "" if row.target is None else f"{row.target:g}, {'met' if row.ratio >= row.target else 'missed'}"
     ours, peer = (f"{figure(value)} {row.unit}" for value in (row.ours, row.peer))
-    return [row.work, ours, f"{row.peer_name}: {peer}", f"{row.ratio:.2f}", target, row.note]
+    return [row.work, ours, f"{row.peer_name}: {peer}", f"{row.ratio:.2f}", row.note]
+
+
+def markdown(lines: list[list[str]]) -> str:
+    """A table whose first line has the headings."""
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    ruled = [lines[0], ["-" * width for width in widths], *lines[1:]]
+    return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in ruled)
 
 
 def table(rows: list[Comparison]) -> str:
-    """In Markdown."""
-    lines = [["Work", "Assay", "Peer", "Ratio", "Target", "Note"], *map(cells, rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
+    return markdown([["Work", "Assay", "Peer", "Ratio", "Note"], *map(cells, rows)])

@@ -20,7 +20,7 @@ configure() {
   if [[ -f $build/build.ninja ]] && ((${#arguments[@]} == 0)); then return 0; fi
 
   say "configuring in $build"
-  quietly cmake -S "$root" -B "$build" -G Ninja "${arguments[@]}" || {
+  quietly cmake -S "$root" --preset "${preset:?}" -B "$build" "${arguments[@]}" || {
     rm -f "$build/build.ninja"
     die "configuring failed"
   }

@@ -11,6 +11,14 @@ die() {
   exit 2
 }
 
+# ASSAY_PRESET names one of CMakePresets.json.
+preset=${ASSAY_PRESET:-default}
+case $preset in
+  default) ;;
+  quick) build=$root/build-quick ;;
+  *) die "ASSAY_PRESET is '$preset'; it can be default or quick" ;;
+esac
+
 # quietly COMMAND... shows the command's output only if it fails.
 quietly() {
   local output

@@ -3,7 +3,7 @@
 
 assay_packages=(
   g++ cmake ninja-build ccache
-  libcli11-dev libfmt-dev libonnx-dev libprotobuf-dev libpugixml-dev librapidcheck-dev nlohmann-json3-dev
+  libabsl-dev libcli11-dev libfmt-dev libonnx-dev libprotobuf-dev libpugixml-dev librapidcheck-dev nlohmann-json3-dev
   libdnnl-dev ocl-icd-opencl-dev opencl-c-headers opencl-clhpp-headers pocl-opencl-icd oclgrind
 )
 test_packages=("${assay_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev libclblast-dev libonnx-testdata python3-venv make dpkg-dev file

@@ -17,5 +17,5 @@ use_python_environment() {
   local folder
   folder=${cache:?}/python-$({ /usr/bin/python3 --version && cat "$requirements"; } | sha256sum | cut -c1-12)
   locked "$folder.lock" make_python_environment "$folder"
-  export PATH=$folder/bin:$PATH
+  export PATH=$folder/bin:$PATH ORT_DISABLE_TELEMETRY=1
 }

@@ -14,6 +14,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Toy NONE)
 option(ASSAY_TESTS "" ON)
 option(ASSAY_WERROR "" OFF)
+option(ASSAY_QUICK "" OFF)
 add_custom_command(OUTPUT built DEPENDS program VERBATIM
   COMMAND sh -n ${CMAKE_SOURCE_DIR}/program
   COMMAND install -D ${CMAKE_SOURCE_DIR}/program bin/assay
@@ -41,6 +42,7 @@ class Checkout:
         self.folder = folder
         self.root = folder / "my checkout"
         shutil.copytree(SCRIPTS, self.root / "scripts")
+        shutil.copy(SCRIPTS.parent / "CMakePresets.json", self.root)
         (self.root / "CMakeLists.txt").write_text(PROJECT)
         (self.root / "scripts/setup/python.sh").write_text("use_python_environment() { :; }")
         write_program(self.root / "program", 'pwd; printf "<%s>" "$@"; exit 7')
@@ -52,7 +54,8 @@ class Checkout:
         write_program(self.tools / "sudo", 'exec "$@"')
 
     def start(self, script, *arguments, **variables):
-        environment = {**os.environ, "PATH": f"{self.tools}:{os.environ['PATH']}", "CI": "", **variables}
+        environment = {**os.environ, "PATH": f"{self.tools}:{os.environ['PATH']}", "CI": "", "ASSAY_PRESET": ""}
+        environment.update(variables)
         command = [self.root / "scripts" / script, *arguments]
         pipe = subprocess.PIPE
         return subprocess.Popen(command, cwd=self.folder, env=environment, stdout=pipe, stderr=pipe, text=True)
@@ -127,3 +130,10 @@ def test_ci_allows_no_warning_and_only_gpu_skips(checkout):
     result = checkout.run("test", "-E", "fails", CI="true")
     assert result.returncode == 1
     assert result.stderr.endswith("were:\ncpu_skips\n")
+
+
+def test_the_quick_preset_has_a_build_folder_of_its_own(checkout):
+    for preset, folder, is_quick in ("quick", "build-quick", "ON"), ("", "build", "OFF"):
+        assert checkout.run("assay", ASSAY_PRESET=preset).returncode == 7
+        assert f"ASSAY_QUICK:BOOL={is_quick}" in (checkout.root / folder / "CMakeCache.txt").read_text()
+    assert "default or quick" in checkout.run("assay", ASSAY_PRESET="fast").stderr

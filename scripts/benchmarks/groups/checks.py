@@ -13,7 +13,7 @@ from benchmarks.comparison import Comparison
 from benchmarks.throughput import cases_per_cpu_second, on_one_core
 
 CASES = 2000
-TARGETS = {"onednn": 3, "opencl": 3, "onnxruntime": 1.5}
+BACKENDS = ("onednn", "opencl", "onnxruntime")
 Layer = tuple[dict[str, Any], list[tuple[int, ...]]]  # Attributes, and the inputs' shapes.
 
 
@@ -49,6 +49,6 @@ def run() -> Iterator[Comparison]:
     with on_one_core():
         for op, draw in (("LSTM", small_lstm), ("Conv", small_conv)):
             peer = plain_loop(op, draw)
-            for backend, target in TARGETS.items():
+            for backend in BACKENDS:
                 ours = cases_per_cpu_second(backend, op, 5 * CASES)
-                yield Comparison(f"{op} on {backend}", ours, "Python loop", peer, "/s", target)
+                yield Comparison(f"{op} on {backend}", ours, "Python loop", peer, "/s")

@@ -8,15 +8,15 @@ from benchmarks.gpu import SPEC, cuda_torch
 from benchmarks.timing import time_call, time_engine
 
 STEPS = 100
-TARGETS = {(1, 256): 1.5, (32, 256): 1.0, (64, 1024): 0.7}
+SIZES = [(1, 256), (32, 256), (64, 1024)]
 
 
 def run() -> Iterator[Comparison]:
     torch = cuda_torch()
-    names = {size: "LSTM/{}x{}/static".format(*size) for size in TARGETS}
+    names = {size: "LSTM/{}x{}/static".format(*size) for size in SIZES}
     timings = time_engine(SPEC, list(names.values()))
     for (batch, hidden), name in names.items():
         x = 2 * torch.rand(STEPS, batch, hidden, device="cuda") - 1
         peer = time_call(partial(torch.nn.LSTM(hidden, hidden).cuda().eval(), x), torch.cuda.synchronize)
         ours = timings[name]
-        yield Comparison(name, ours.ms, "cuDNN", peer, target=TARGETS[batch, hidden], note=ours.implementation)
+        yield Comparison(name, ours.ms, "cuDNN", peer, note=ours.implementation)

@@ -24,5 +24,5 @@ def run() -> Iterator[Comparison]:
     for name in LAYERS:
         ours = timings[name]
         yield Comparison(
-            name, MEGABYTES / ours.ms, copy.implementation, MEGABYTES / copy.ms, "GB/s", 0.8, ours.implementation
+            name, MEGABYTES / ours.ms, copy.implementation, MEGABYTES / copy.ms, "GB/s", ours.implementation
         )

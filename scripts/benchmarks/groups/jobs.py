@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from benchmarks.comparison import BenchmarkError, Comparison
 from benchmarks.timing import program
 
-TARGET_FOR_EACH_CORE = 0.75
-
 
 def seconds_with(jobs: int) -> float:
     with tempfile.TemporaryDirectory() as out:
@@ -24,5 +22,4 @@ def seconds_with(jobs: int) -> float:
 
 def run() -> Iterator[Comparison]:
     cores = len(os.sched_getaffinity(0))
-    target = TARGET_FOR_EACH_CORE * cores
-    yield Comparison(f"--jobs {cores}", seconds_with(cores), "--jobs 1", seconds_with(1), "s", target)
+    yield Comparison(f"--jobs {cores}", seconds_with(cores), "--jobs 1", seconds_with(1), "s")

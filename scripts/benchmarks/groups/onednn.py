@@ -25,7 +25,7 @@ def time_peer(saved: Path) -> float:
 def compare(work: str, name: str, models: list[Path]) -> Comparison:
     with tempfile.TemporaryDirectory() as folder:
         ours = time_engine("onednn", [name], models, Path(folder))[name]
-        return Comparison(work, ours.ms, "ONNX Runtime", time_peer(Path(folder, name)), target=1)
+        return Comparison(work, ours.ms, "ONNX Runtime", time_peer(Path(folder, name)))
 
 
 def run() -> Iterator[Comparison]:
