@@ -23,14 +23,14 @@ jobs:
     runs-on: ubuntu-24.04
     container: debian:12
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - name: Yours - put Assay's package in tools/
         run: mkdir -p tools && cp third_party/assay*.deb tools/
       - name: Yours - build your backend into tools/
         run: |
           apt-get update && apt-get install -y gcc ./tools/assay*.deb
           gcc -shared -fPIC -O2 -o tools/libmine.so plugin.c -lm
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: tools
           path: tools
@@ -44,8 +44,8 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v7
         with:
           name: tools
           path: tools
@@ -55,7 +55,7 @@ jobs:
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
         run: assay check --backend "$BACKEND" --shard "$SHARD" --out shard || [ $? -eq 1 ]
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.shard }}
@@ -85,12 +85,12 @@ jobs:
     runs-on: ubuntu-24.04
     container: debian:12
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: tools
           path: tools
       - run: apt-get update && apt-get install -y ./tools/assay*.deb
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
       - name: Merge the shards
@@ -100,12 +100,12 @@ jobs:
           assay report merge shard-* --out assay-out || status=$?
           echo "status=$status" >> "$GITHUB_OUTPUT"
           [ "$status" -le 1 ]
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ github.event_name == 'push' && 'assay-main' || 'assay-report' }}
           path: assay-out
       - if: needs.baseline.outputs.run
-        uses: actions/download-artifact@v4
+        uses: actions/download-artifact@v7
         with:
           name: assay-main
           path: baseline
