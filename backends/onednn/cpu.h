@@ -11,6 +11,9 @@ namespace assay::onednn {
 void limit_isa(std::string_view name);
 std::string effective_isa();
 
+// Waking a second thread takes longer than working through fewer bytes than this.
+inline constexpr size_t least_bytes_for_threads = size_t{32} << 10;
+
 // Throws BadInput.
 void check_thread_count(int threads);
 

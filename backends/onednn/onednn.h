@@ -12,7 +12,7 @@ struct Options {
   // The newest instruction set to use, such as "avx2". Empty: the best that the CPU has.
   // oneDNN fixes it for the whole process when the first backend is made.
   std::string isa;
-  std::optional<int> threads;  // None: OpenMP's default.
+  std::optional<int> threads;  // None: OpenMP's default, and one for a small layer.
 };
 
 // oneDNN's primitives on the CPU. Throws BadInput for an option that is wrong, or that this CPU cannot honour.

@@ -53,6 +53,9 @@ class Operator {
     return type() == typeid(Op);
   }
 
+  // Whether both stem from one object. Two that were made apart are no copies, whatever their attributes.
+  bool is_copy_of(const Operator& other) const { return &*held_ == &*other.held_; }
+
   enum class Listing {
     file,     // What a file must hold: the required attributes, and those that differ from their defaults.
     spelled,  // The defaults too.

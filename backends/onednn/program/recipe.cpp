@@ -33,6 +33,8 @@ class Call {
     arguments_.push_back({DNNL_ARG_SCRATCHPAD, scratchpad_.get()});
   }
 
+  bool is_small() const { return bytes_ < least_bytes_for_threads; }
+
   // Through the C interface, which builds no map of arguments for each call.
   void run(const dnnl::stream& stream, const Addresses& addresses, const Counters& counters) const {
     for (const Binding& binding : bindings_) {
@@ -58,12 +60,14 @@ class Call {
     const Memory& place = argument.memory;
     bindings_.push_back({{place.desc, cpu_engine(), DNNL_MEMORY_NONE}, place.storage, place.offset, place.advance});
     arguments_.push_back({argument.role, bindings_.back().memory.get()});
+    bytes_ += place.desc.get_size();
   }
 
   dnnl::primitive primitive_;
   std::vector<Binding> bindings_;
   dnnl::memory scratchpad_;
   size_t scratchpad_bytes_ = 0;
+  size_t bytes_ = 0;
   std::vector<dnnl_exec_arg_t> arguments_;
 };
 
@@ -82,6 +86,9 @@ class Executable {
     for (const auto& [id, port] : outputs_) addresses_[id] = buffers.outputs[port]->host_address();
 
     for (const CallBlock& block : blocks_) {
+      // A scatter may make a call for each of a million elements.
+      const bool is_small = block.loop && std::ranges::all_of(block.calls, &Call::is_small);
+      const ThreadLimit limit(is_small ? std::optional(1) : std::nullopt);
       const auto pass = [&](const Counters& counters) {
         for (const Call& call : block.calls) call.run(stream_, addresses_, counters);
       };
