@@ -17,6 +17,9 @@ constexpr ProcessGroup::Usage most_growth{.resident_bytes = int64_t{512} << 20, 
 // For the leaks that cannot be seen from here: a device's memory, or anything on another machine.
 constexpr uint64_t most_models = 20'000;
 
+// A look at a worker's usage costs a tenth as much as a small case. One that has not grown is left alone for longer.
+constexpr uint64_t most_models_between_looks = 8;
+
 // The limits on a reply are always sent, so that a worker can describe a huge output without building it.
 protocol::Request hello_request() {
   protocol::Request hello{.kind = protocol::Request::Kind::hello, .limits = changed_limits()};
@@ -106,7 +109,8 @@ RuntimeInfo Worker::start() {
   connection_ = std::move(connection);
   first_live_id_ = next_id_;
   held_count_ = 0;
-  usage_at_start_ = connection_->usage();
+  usage_at_start_ = last_usage_ = connection_->usage();
+  next_look_id_ = next_id_;
   return *reply.info;
 }
 
@@ -121,8 +125,12 @@ void Worker::restart() {
 }
 
 bool Worker::is_worn_out() {
-  if (held_count_ > 0) return false;
+  if (held_count_ > 0 || next_id_ < next_look_id_) return false;
   const ProcessGroup::Usage usage = connection_->usage();
+  const bool is_steady = next_id_ > first_live_id_ && usage.descriptors <= last_usage_.descriptors &&
+                         usage.resident_bytes - last_usage_.resident_bytes < most_growth.resident_bytes / 100;
+  next_look_id_ = next_id_ + (is_steady ? most_models_between_looks : 1);
+  last_usage_ = usage;
   const int64_t bytes = usage.resident_bytes - usage_at_start_.resident_bytes;
   const int64_t descriptors = usage.descriptors - usage_at_start_.descriptors;
   const bool has_grown = bytes > most_growth.resident_bytes || descriptors > most_growth.descriptors;

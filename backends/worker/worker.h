@@ -65,6 +65,8 @@ class Worker {
   uint64_t first_live_id_ = 0;  // Earlier models went with earlier processes.
   int64_t held_count_ = 0;
   ProcessGroup::Usage usage_at_start_;
+  ProcessGroup::Usage last_usage_;
+  uint64_t next_look_id_ = 0;  // Its usage is not looked at before this model.
   bool has_told_of_growth_ = false;
 };
 
