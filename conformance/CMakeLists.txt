@@ -24,9 +24,13 @@ endforeach()
 
 configure_file(runner/check_bounds.py ${PROJECT_BINARY_DIR}/share/assay/ COPYONLY)
 
-add_executable(assay command/main.cpp)
+# CLI11 is slow to optimise. Of a template that two objects instantiate, the linker keeps the first, so the unoptimised
+# object must come last.
+add_library(assay_main OBJECT command/main.cpp)
+target_link_libraries(assay_main PRIVATE assay_conformance CLI11::CLI11)
+target_compile_options(assay_main PRIVATE -O0)
+add_executable(assay $<TARGET_OBJECTS:assay_conformance> $<TARGET_OBJECTS:assay_main>)
 target_link_libraries(assay PRIVATE assay_conformance CLI11::CLI11)
-target_compile_options(assay PRIVATE -O0)
 
 add_subdirectory(python)
 
