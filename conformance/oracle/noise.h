@@ -17,7 +17,8 @@ uint64_t begin_tensor();
 // Marks that an element has been written, and returns random bits for it. The next element's noise follows from these.
 uint64_t end_element(uint64_t tensor, int64_t position);
 
-// Adds an error of about `size` to the lanes of a number with this value.
-void add_noise(Budget::Lanes& lanes, double size, double value, ErrorKind kind);
+// Adds an error of about `size` to the lanes of a number with this value. Returns the lanes' mean square in units of
+// the worst case, so that it neither overflows nor vanishes.
+double add_noise(Budget::Lanes& lanes, double size, double value, ErrorKind kind, double worst);
 
 }  // namespace assay::reference

@@ -28,18 +28,6 @@ Precision precision_of(const Arithmetic& assumed) {
   return wide;
 }
 
-// Unlike a running sum, this vectorises.
-template <size_t Count>
-double sum_in_halves(const std::array<double, Count>& terms) {
-  if constexpr (Count == 1) {
-    return terms[0];
-  } else {
-    std::array<double, Count / 2> pairs;
-    for (size_t j = 0; j < pairs.size(); ++j) pairs[j] = terms[j] + terms[j + pairs.size()];
-    return sum_in_halves(pairs);
-  }
-}
-
 }  // namespace
 
 void assume(const Arithmetic& assumed_arithmetic) {
@@ -90,13 +78,7 @@ Budget with_local_error(Budget partial, double local, ErrorKind kind) {
   }
   const double worst = partial.tolerance + local;
   if (!(std::abs(partial.value) + worst <= precision().highest)) return anything(partial.value);
-  add_noise(partial.lanes, local, partial.value, kind);
-
-  // In units of the worst case, so that the squares neither overflow nor vanish.
-  const double unit = 1 / worst;
-  Budget::Lanes squares;
-  for (size_t j = 0; j < Budget::lane_count; ++j) squares[j] = (partial.lanes[j] * unit) * (partial.lanes[j] * unit);
-  const double mean_square = sum_in_halves(squares) / Budget::lane_count;
+  const double mean_square = add_noise(partial.lanes, local, partial.value, kind, worst);
   partial.tolerance = mean_square < 1.0 / 16 ? worst * 4 * std::sqrt(mean_square) : worst;
   return partial;
 }
