@@ -5,6 +5,8 @@
 #include "conformance/case/ports.h"
 #include "conformance/case/validation.h"
 #include "engine/model/subgraphs.h"
+#include "engine/ops/from_shape.h"
+#include "engine/ops/unary.h"
 
 namespace assay {
 namespace {
@@ -47,6 +49,8 @@ void erase_given(Case& edited, const std::string& name) {
   for (DataSet& set : edited.data) set.inputs.erase(set.inputs.begin() + place);
   model.inputs.erase(model.inputs.begin() + place);
 }
+
+std::string_view stand_in_name() { return ops::Unary{ops::Unary::Function::abs}.schema().name; }
 
 }  // namespace
 
@@ -216,6 +220,21 @@ void sort_given(Case& edited, const Strings& order) {
     for (size_t i = 0; i < model.inputs.size(); ++i)
       edited.data[set].inputs.at(i) = *find_given(before, model.inputs[i].name, set);
   }
+}
+
+Model::Node stand_in_for(const std::string& operand, const std::string& result) {
+  return {.op_type = std::string(stand_in_name()), .inputs = {operand}, .outputs = {result}};
+}
+
+bool is_stand_in(const Model::Node& node) { return node.op_type == stand_in_name() && node.domain == onnx_domain; }
+
+void output_shape_only(Case& edited) {
+  const std::string shape = free_name(edited, "shape");
+  Model& model = edited.model.edit();
+  model.nodes.push_back(
+      {.op_type = std::string(ops::ShapeOf().schema().name), .inputs = {model.outputs[0].name}, .outputs = {shape}});
+  model.outputs = {{shape}};
+  declare_outputs(edited);
 }
 
 void erase_if_unread(Case& edited, const std::string& name) {

@@ -50,6 +50,12 @@ void rename_tensors(Case& edited, const std::map<std::string, std::string>& new_
 // Puts the inputs, and the initializers, into the order of these names.
 void sort_given(Case& edited, const Strings& order);
 
+// A node that takes every type of number and keeps its shape, and that no optimiser removes.
+Model::Node stand_in_for(const std::string& operand, const std::string& result);
+bool is_stand_in(const Model::Node& node);
+// The model's only output becomes the shape of its first one. It throws if the case is not valid.
+void output_shape_only(Case& edited);
+
 void erase_if_unread(Case& edited, const std::string& name);
 // Removes the given tensors and the nodes' optional outputs that are neither read nor outputs of the model.
 void erase_unused(Case& edited);

@@ -54,11 +54,7 @@ std::optional<Failing> GraphParts::with_wrong_inferred_shape(const Cutter& sourc
   Case probe = source.keep({node});
   if (probe.model->outputs.empty() || probe.model->inputs.empty() || !probe.model->opsets.contains(onnx_domain))
     return std::nullopt;
-  const std::string shape = free_name(probe, "shape");
-  Model& model = probe.model.edit();
-  model.nodes.push_back({.op_type = "Shape", .inputs = {model.outputs[0].name}, .outputs = {shape}});
-  model.outputs = {{shape}};
-  declare_outputs(probe);
+  output_shape_only(probe);
   std::optional<Symptom> symptom = observe(probe, target_);
   if (!symptom || symptom->verdict.status != reports::Status::fail) return std::nullopt;
   const Cutter halves(probe);

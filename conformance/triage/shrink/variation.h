@@ -49,7 +49,6 @@ Variations order_variations(const Case& source);
 Variations stand_in_variations(const Case& source);
 
 // What those steps lower, for Complexity.
-bool is_stand_in(const Model::Node& node);
 bool has_swapped_operands(const Case& source, const Model::Node& node);
 int64_t type_complexity(DType dtype);
 int64_t attribute_complexity(const Model::Node& node);

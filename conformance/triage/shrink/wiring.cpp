@@ -7,9 +7,6 @@
 namespace assay::shrink {
 namespace {
 
-// It takes every type of number, and no optimiser removes it.
-constexpr std::string_view stand_in_op = "Abs";
-
 bool is_computed(const Case& source, const std::string& name) {
   return !name.empty() && find_given(source, name) == nullptr;
 }
@@ -35,8 +32,6 @@ Edit bypass(size_t index, const std::string& operand) {
 }
 
 }  // namespace
-
-bool is_stand_in(const Model::Node& node) { return node.op_type == stand_in_op && node.domain == onnx_domain; }
 
 bool has_swapped_operands(const Case& source, const Model::Node& node) {
   return node.inputs.size() == 2 && find_given(source, node.inputs[0]) != nullptr &&
@@ -72,8 +67,7 @@ Variations stand_in_variations(const Case& source) {
   for (size_t index = nodes.size(); index-- > 0;) {
     const std::string operand = main_operand(source, nodes[index]);
     if (operand.empty() || is_stand_in(nodes[index])) continue;
-    const Model::Node stand_in{
-        .op_type = std::string(stand_in_op), .inputs = {operand}, .outputs = nodes[index].outputs};
+    const Model::Node stand_in = stand_in_for(operand, nodes[index].outputs[0]);
     all.push_back({.apply = [=](Case& edited) { edited.model.edit().nodes[index] = stand_in; }});
   }
   return all;
