@@ -52,9 +52,12 @@ void reduce_updates(const ops::Scatter& op, const Ints& positions, DType dtype, 
   Results<T> y = copy_of<T>(data);
   // Atomic additions come in any order, and each stores its result.
   if (op.reduction == ops::Scatter::Reduction::plus) {
-    std::map<int64_t, std::vector<T>> terms;
-    for (size_t i = 0; i < positions.size(); ++i) terms[positions[i]].push_back(updates[i]);
-    for (auto& [position, added] : terms) {
+    std::map<int64_t, Ints> sources;
+    for (int64_t i = 0; i < std::ssize(positions); ++i) sources[positions[i]].push_back(i);
+    std::vector<T> added;
+    for (const auto& [position, own] : sources) {
+      added.clear();
+      for (const int64_t i : own) added.push_back(updates[i]);
       added.push_back(data[position]);
       y[position] = sum_of_tensors(added, dtype).total();
     }
