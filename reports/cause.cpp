@@ -98,6 +98,7 @@ bool explains_in_its_operators(const Cause& general, const Cause& specific) {
   // A rewrite that gives a wrong shape gives an error once another node reads that.
   const auto is_about_shape = [](const Cause& cause) { return cause.is_of_shape() || cause.is_error(); };
   if (general.mode() != specific.mode() && !(is_about_shape(general) && is_about_shape(specific))) return false;
+  if (fewer.links != more.links && are_other_changes(general.finding.changes, specific.finding.changes)) return false;
   // All bugs of one pass need its pattern, so here even small extents and signs tell them apart.
   return std::ranges::includes(specific.ops(), general.ops()) && std::ranges::includes(more.needs, fewer.needs) &&
          names_all(more.at_least, fewer.at_least);
@@ -132,15 +133,27 @@ bool repeats_error_of_a_layer(const Cause& layer, const Cause& graph) {
          quote_one_message(layer.finding, graph.finding);
 }
 
+bool overlap(const auto& a, const auto& b) { return std::ranges::find_first_of(a, b) != a.end(); }
+
+// A pass matches its pattern in many spellings: with a Cast before it, at another opset, or after a second pass has
+// taken over. Their repros differ, but one message or one harmful change shows that the pass overlooks the same thing.
+bool is_one_oversight(const Cause& a, const Cause& b) {
+  const auto is_rewritten = [](const Cause& cause) {
+    return cause.is_graph() && has_cure(cause.trigger) && !cause.trigger.is_lossy;
+  };
+  if (!is_rewritten(a) || !is_rewritten(b) || !overlap(*a.trigger.switches, *b.trigger.switches)) return false;
+  if (a.finding.status != b.finding.status || a.finding.reason != b.finding.reason) return false;
+  if (overlap(a.ops(), b.ops()) && quote_one_message(a.finding, b.finding)) return true;
+  return overlap(a.finding.changes, b.finding.changes) && have_one_symptom(a, b) &&
+         (std::ranges::includes(a.ops(), b.ops()) || std::ranges::includes(b.ops(), a.ops()));
+}
+
 // Operators have their own arithmetic, but a family shares the code that checks its inputs and works out shapes.
 bool is_in_shared_code(const Cause& a, const Cause& b) {
   if (a.trigger.error_order.empty() || b.trigger.error_order.empty() || a.is_graph() != b.is_graph()) return false;
   if (a.finding.status != b.finding.status || a.finding.reason != b.finding.reason) return false;
   const bool has_one_quote = quote_one_message(a.finding, b.finding);
-  if (a.is_graph()) {
-    const bool share_a_pair = std::ranges::find_first_of(a.trigger.links, b.trigger.links) != a.trigger.links.end();
-    return has_cure(a.trigger) && ((has_one_quote && share_a_pair) || differ_only_in_a_neighbour(a, b));
-  }
+  if (a.is_graph()) return has_cure(a.trigger) && differ_only_in_a_neighbour(a, b);
   const std::set<Trait> needs = needs_in_any_operator(a.trigger);
   const std::set<Trait> others = needs_in_any_operator(b.trigger);
   if (a.ops() == b.ops() || needs.empty()) return false;
@@ -223,6 +236,10 @@ bool accounts_for(const Trigger& general, const Trigger& specific) {
   return std::ranges::includes(specific.needs, general.needs);
 }
 
+bool are_other_changes(const std::set<std::string>& a, const std::set<std::string>& b) {
+  return !a.empty() && !b.empty() && !overlap(a, b);
+}
+
 bool have_one_cause(const Finding& earlier, const Finding& later) {
   if (earlier.backend != later.backend) return false;
   if (earlier.id == later.id && !later.id.empty()) return true;
@@ -234,6 +251,7 @@ bool have_one_cause(const Finding& earlier, const Finding& later) {
     if (trigger.is_shortcut) return false;
     if (is_of_lower_precision(trigger) && is_of_lower_precision(fresh.trigger))
       return !earlier.known || old.ops() == fresh.ops();
+    if (!earlier.known && is_one_oversight(old, fresh)) return true;
     if (trigger.switches && fresh.trigger.switches && trigger.switches != fresh.trigger.switches) return false;
     if (trigger.is_lossy || fresh.trigger.is_lossy) return trigger.is_lossy == fresh.trigger.is_lossy;
     if (explains_in_its_operators(old, fresh) || repeats_error_of_a_layer(old, fresh)) return true;
@@ -252,6 +270,7 @@ void absorb(Bounds& earlier, const Bounds& later) {
 
 void absorb(Finding& earlier, const Finding& later) {
   earlier.cases += later.cases;
+  earlier.changes.insert(later.changes.begin(), later.changes.end());
   if (earlier.bounds && later.bounds) absorb(*earlier.bounds, *later.bounds);
   const auto stands_alone = [](const Finding& finding) {
     return !finding.conditions.empty() &&

@@ -37,6 +37,9 @@ bool have_one_key(const Finding& a, const Finding& b);
 // Whether the cause behind `general` would account for `specific`.
 bool accounts_for(const Trigger& general, const Trigger& specific);
 
+// Whether both name the changes that made an idiom fail, and have none in common.
+bool are_other_changes(const std::set<std::string>& a, const std::set<std::string>& b);
+
 // Whether `later` belongs to `earlier`, even if its id is another. A known failure never covers a wider one.
 bool have_one_cause(const Finding& earlier, const Finding& later);
 // Widens `earlier` to hold both.

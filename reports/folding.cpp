@@ -11,14 +11,21 @@
 namespace assay::reports {
 namespace {
 
+// That of the repro, since further operators may join the finding.
+std::string first_operator(const Finding& finding) {
+  const bool has_repro = !finding.smallest.empty() || finding.ops.empty();
+  return has_repro ? finding.smallest.substr(0, finding.smallest.find('(')) : finding.ops[0];
+}
+
+std::string kind_key(const Finding& finding) {
+  return fmt::format("{}\n{} {} {}", finding.backend, finding.reason, finding.known, is_postponed(finding));
+}
+
 // The words of a refusal that would be the same for another operator, type or shape. What it quotes is a name or a
 // value from the model.
 std::string lasting_words(const Finding& finding) {
   constexpr std::array<std::string_view, 7> types{"float", "double", "half", "bool", "int", "long", "unsigned"};
-  // That of the repro, since further operators may join the finding.
-  const bool has_repro = !finding.smallest.empty() || finding.ops.empty();
-  const std::string op =
-      absl::AsciiStrToLower(has_repro ? finding.smallest.substr(0, finding.smallest.find('(')) : finding.ops[0]);
+  const std::string op = absl::AsciiStrToLower(first_operator(finding));
   const auto is_incidental = [&](const std::string& word) {
     // LSTMCell is sent as an LSTM.
     return word.find_first_of("0123456789/") != std::string::npos || std::ranges::count(types, word) > 0 ||
@@ -49,16 +56,19 @@ Finding folded(std::vector<Finding> members) {
   std::set<std::string> ops;
   std::set<std::string> triggers;
   std::set<std::string> reasons;
+  std::set<std::string> messages;
   for (const Finding& member : members) {
     all.cases += member.cases;
     ops.insert(member.ops.begin(), member.ops.end());
     triggers.insert(member.trigger);
     reasons.insert(member.known_reason);
+    messages.insert(fold_key(member));
   }
   all.ops.assign(ops.begin(), ops.end());
   all.trigger = all.severity == Severity::lax
                     ? fmt::format("a model that breaks one of {}", counted(std::ssize(triggers), "rule"))
-                    : fmt::format("{} with this message", counted(std::ssize(members), "form"));
+                    : fmt::format("{} with {}", counted(std::ssize(members), "form"),
+                                  messages.size() == 1 ? "this message" : counted(std::ssize(messages), "message"));
   if (reasons.size() > 1)
     all.known_reason += fmt::format(" (and {})", counted(std::ssize(reasons) - 1, "other reason"));
   all.passes_if.clear();
@@ -70,13 +80,19 @@ Finding folded(std::vector<Finding> members) {
 
 std::string fold_key(const Finding& finding) {
   if (finding.severity != Severity::lax && finding.severity != Severity::refusal) return "";
-  return fmt::format("{}\n{} {} {} {}", finding.backend, finding.reason, finding.known, is_postponed(finding),
-                     finding.severity == Severity::refusal ? lasting_words(finding) : "");
+  return fmt::format("{} {}", kind_key(finding), finding.severity == Severity::refusal ? lasting_words(finding) : "");
 }
 
+// A finding whose message is listed claims no operator. So the groups stay the same in whatever order they are folded.
 std::string ListedIds::of(const Finding& finding) {
   const std::string key = fold_key(finding);
-  return key.empty() ? finding.id : by_key_.try_emplace(key, finding.id).first->second;
+  if (key.empty()) return finding.id;
+  const auto [listed, is_new] = by_key_.try_emplace(key, finding.id);
+  if (is_new && finding.severity == Severity::refusal) {
+    const std::string subject = finding.has_edge_inputs ? "" : first_operator(finding);
+    listed->second = by_subject_.try_emplace({kind_key(finding), subject}, finding.id).first->second;
+  }
+  return listed->second;
 }
 
 std::vector<Finding> fold(std::vector<Finding> findings) {

@@ -4,9 +4,9 @@
 
 #include "reports/report.h"
 
-// A report lists all of a backend's unchecked rules as one finding, and likewise all refusals with one message. Each
-// keeps its own finding among the `members`. Triage, known failures and comparisons work on those, so that one rule or
-// operator never stands in for another.
+// A report lists all of a backend's unchecked rules as one finding. So it does all refusals with one message, those of
+// one operator, and those of edge inputs. Each keeps its own finding among the `members`. Triage, known failures and
+// comparisons work on those, so that one rule or operator never stands in for another.
 namespace assay::reports {
 
 // Findings with the same key are listed as one. Empty for one that is always listed alone.
@@ -19,6 +19,7 @@ class ListedIds {
 
  private:
   std::map<std::string, std::string> by_key_;
+  std::map<std::pair<std::string, std::string>, std::string> by_subject_;  // By kind and operator.
 };
 
 // The findings as a report lists them: folded and ranked.

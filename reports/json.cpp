@@ -206,6 +206,7 @@ void fields(Record& record, Finding& finding) {
   record.required("trigger", finding.trigger);
   record("passes_if", finding.passes_if);
   record("switches", finding.switches);
+  record.if_set("changes", finding.changes);
   record.if_set("met_while_shrinking", finding.met_while_shrinking);
   record("notes", finding.notes);
   record("elsewhere", finding.elsewhere);

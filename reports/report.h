@@ -179,6 +179,8 @@ struct Finding {
   std::string trigger;   // For people.
   std::vector<std::string> passes_if;
   std::vector<std::string> switches;  // The repro passes with these of the backend's switches off.
+  // Each turned an idiom that passes into a case with this cause, as "operand-order Pow.B" does.
+  std::set<std::string> changes;
   std::vector<std::string> notes;
   std::map<std::string, std::string> elsewhere;  // The other backends' verdicts on the repro, by label.
   std::vector<Trigger> conditions;               // The repro's, then those of other cases that were found to be alike.

@@ -1,9 +1,11 @@
 #include "reports/wording.h"
-#include "reports/cause.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "reports/cause.h"
+#include "reports/folding.h"
 
 namespace assay::reports {
 namespace {
@@ -37,6 +39,14 @@ std::string symptom_words(const Finding& finding) {
   const bool is_of_output = failed_with(finding, Failure::value) || failed_with(finding, Failure::shape) ||
                             failed_with(finding, Failure::type);
   return is_of_output ? "wrong " + finding.reason : finding.reason;
+}
+
+// Runtimes begin a message with a status and a place in their source, and end it with the reason.
+std::string last_words(const Finding& finding) {
+  constexpr size_t most_bytes = 100;
+  const std::string_view message = error_message_of(finding);
+  if (message.size() <= most_bytes) return std::string(message);
+  return fmt::format("...{}", message.substr(std::min(message.size(), message.find(' ', message.size() - most_bytes))));
 }
 
 // A few of a long list, and how many more there are.
@@ -178,7 +188,9 @@ std::vector<std::string> member_lines(const Finding& finding) {
   std::vector<std::string> lines;
   lines.reserve(finding.members.size());
   for (const Finding& member : finding.members) {
-    lines.push_back(one_line(fmt::format("{}: {} ({})", subject_words(member), member.trigger, member.id)));
+    std::string line = fmt::format("{}: {} ({})", subject_words(member), member.trigger, member.id);
+    if (fold_key(member) != fold_key(finding.members.front())) line += fmt::format(": {}", last_words(member));
+    lines.push_back(one_line(line));
   }
   return lines;
 }
@@ -212,6 +224,7 @@ std::vector<Fact> facts_of(const Report& report, const Finding& finding, std::st
       {"trigger", finding.trigger},
       {"members", first_few(member_lines(finding), most_members, "\n")},
       {"passes if", fmt::format("{}", fmt::join(finding.passes_if, ", or "))},
+      {"near miss", first_few({finding.changes.begin(), finding.changes.end()}, most_members, ", ")},
       {"cure", finding.switches.empty() ? "" : fmt::format("passes without {}", fmt::join(finding.switches, " and "))},
       {"note", fmt::format("{}", fmt::join(finding.notes, "\n"))},
       {"elsewhere", fmt::format("{}", fmt::join(elsewhere, ", "))},

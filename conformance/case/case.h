@@ -55,6 +55,10 @@ struct Case {
   // boldest first. Null for any other.
   std::function<std::vector<Case>()> smaller;
 
+  // For a near miss: its last change, such as "operand-order Pow.B", and the case without that. Otherwise empty.
+  std::string change;
+  std::function<Case()> before_change;
+
   // Every operator in it, each once and sorted.
   Strings ops() const;
 };

@@ -6,6 +6,7 @@
 #include "conformance/case/validation.h"
 #include "engine/model/subgraphs.h"
 #include "engine/ops/from_shape.h"
+#include "engine/ops/reshape.h"
 #include "engine/ops/unary.h"
 
 namespace assay {
@@ -227,6 +228,14 @@ Model::Node stand_in_for(const std::string& operand, const std::string& result) 
 }
 
 bool is_stand_in(const Model::Node& node) { return node.op_type == stand_in_name() && node.domain == onnx_domain; }
+
+Model::Node copy_node(const std::string& operand, const std::string& result) {
+  return {.op_type = std::string(ops::Identity().schema().name), .inputs = {operand}, .outputs = {result}};
+}
+
+bool is_copy(const Model::Node& node) {
+  return node.op_type == ops::Identity().schema().name && node.domain == onnx_domain;
+}
 
 void output_shape_only(Case& edited) {
   const std::string shape = free_name(edited, "shape");

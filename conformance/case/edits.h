@@ -53,6 +53,9 @@ void sort_given(Case& edited, const Strings& order);
 // A node that takes every type of number and keeps its shape, and that no optimiser removes.
 Model::Node stand_in_for(const std::string& operand, const std::string& result);
 bool is_stand_in(const Model::Node& node);
+// A node that only hands a tensor on.
+Model::Node copy_node(const std::string& operand, const std::string& result);
+bool is_copy(const Model::Node& node);
 // The model's only output becomes the shape of its first one. It throws if the case is not valid.
 void output_shape_only(Case& edited);
 

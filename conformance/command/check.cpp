@@ -67,9 +67,10 @@ class CheckPrinter {
     if (const Strings remarks = watch_.remarks(); !remarks.empty()) say("\n" + join(remarks, "\n"));
     const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started_at_).count();
     const auto known_count = std::ranges::count_if(report.findings, &reports::Finding::known);
-    say(text("\n{} finding{}{} in {} cases, seed {}, {:.1f} s. Report: {}", report.findings.size(),
-             report.findings.size() == 1 ? "" : "s", known_count > 0 ? text(", {} known,", known_count) : "",
-             report.backends.front().summary.total(), report.seed, seconds, (out_ / page_file).string()));
+    const int64_t cases = report.backends.front().summary.total();
+    say(text("\n{} finding{}{} in {} case{}, seed {}, {:.1f} s. Report: {}", report.findings.size(),
+             report.findings.size() == 1 ? "" : "s", known_count > 0 ? text(", {} known,", known_count) : "", cases,
+             cases == 1 ? "" : "s", report.seed, seconds, (out_ / page_file).string()));
   }
 
  private:

@@ -17,9 +17,9 @@
 namespace assay {
 namespace {
 
-// How old the report of a killed run can be. A large one is saved less often, so that it takes a twentieth of the time.
+// How old the report of a killed run can be. A large one is saved less often, so that it takes a fiftieth of the time.
 constexpr std::chrono::seconds saving_interval{10};
-constexpr int intervals_per_saving = 20;
+constexpr int intervals_per_saving = 50;
 // Each holds its tensors until the end of the run.
 constexpr size_t most_other_failures = 300;
 

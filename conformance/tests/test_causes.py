@@ -16,7 +16,8 @@ import os, types, numpy as np
 
 assay_switches = ["fuse_sum", "fuse_neg", "retry_neg", "threads"]
 BUGS = os.environ["BUGS"].split()
-KERNELS = {"Neg": np.negative, "Abs": np.abs, "Relu": lambda x: np.maximum(x, 0), "Add": np.add, "Sign": np.sign}
+KERNELS = {"Neg": np.negative, "Abs": np.abs, "Relu": lambda x: np.maximum(x, 0), "Add": np.add, "Sign": np.sign,
+           "Sub": np.subtract}
 
 def prepare(model, device, switches_off=()):
     graph = model.graph
@@ -25,7 +26,7 @@ def prepare(model, device, switches_off=()):
 
     def is_wrong(node):
         sources = [made_by.get(name) for name in node.input]
-        if node.op_type == "Add" and "fuse_sum" not in switches_off:
+        if node.op_type in ("Add", "Sub") and "fuse_sum" not in switches_off:
             return ("first" in BUGS and sources[0] == "Sign") or ("second" in BUGS and sources[1] == "Sign")
         # The second pass takes over where the first is off.
         is_fused = not {"fuse_neg", "retry_neg"} <= set(switches_off)
@@ -61,12 +62,57 @@ def test_an_order_of_operands_that_does_not_matter_gives_no_second_finding(assay
     assert [finding["switches"] for finding in findings] == [["fuse_sum"]]
 
 
+def test_a_repro_keeps_an_order_of_operands_that_matters(assay):
+    [finding], _ = findings_of_fusing(assay, "first second", "a = Sign(x)  y = Sub(x, a)")
+    assert finding["conditions"][0]["links"] == ["Sign>Sub.B"]
+
+
+def test_one_oversight_of_a_pass_is_one_finding_in_every_spelling_of_its_idiom(assay):
+    assay("check", "--backend", "onnxruntime", "--suite", "pattern", "--op", "Sqrt", "--cases", 120, status=1)
+    wrong = [finding for finding in assay.report()["findings"] if finding["severity"] == "wrong"]
+    fused = [finding for finding in wrong if finding["switches"] == ["LayerNormFusionL1"] and "changes" in finding]
+    [swapped] = [finding for finding in fused if "operand-order Pow.B" in finding["changes"]]
+    assert len({tuple(condition.get("ops", [])) for condition in swapped["conditions"]}) > 1
+    [exponent] = [finding for finding in fused if "value Pow.B" in finding["changes"]]
+    assert not any(change.startswith("operand-order") for change in exponent["changes"])
+
+
+WRONG_SCAN_BACKEND = """
+import types
+from onnx.reference import ReferenceEvaluator
+
+def prepare(model, device):
+    evaluator = ReferenceEvaluator(model)
+    error = 50 * any(node.op_type == "Scan" for node in model.graph.node)
+    names = [value.name for value in model.graph.input]
+    return types.SimpleNamespace(run=lambda arrays: [y + error for y in evaluator.run(None, dict(zip(names, arrays)))])
+"""
+
+
+def test_the_body_of_a_loop_is_shrunk(assay):
+    (assay.folder / "scan.py").write_text(WRONG_SCAN_BACKEND)
+    body = """start = ReduceMax<keepdims = 1>(x)  rows = Unsqueeze(x, one)  last, steps = Scan(start, rows) <
+        num_scan_inputs = 1, body = b (float[1] state, float[1] row) => (float[1] next, float[1] step) {
+            bent = Tanh(row)  mixed = Add(bent, state)  next = Mul(mixed, start)  step = Neg(next) }>
+        y = Squeeze(steps, one)"""
+    write_case(assay.folder / "case", tensor(6), body="one = Constant<value_ints = [1]>()  " + body)
+    check(assay, "", "case", status=1, backend="scan.py")
+    [finding] = assay.report()["findings"]
+    assert finding["ops"] == ["Identity", "Scan"]
+    onnx.checker.check_model(assay.folder / "assay-out" / finding["repro"] / "model.onnx", full_check=True)
+
+
 def test_a_graph_with_two_bugs_gives_both(assay):
     findings, _ = findings_of_fusing(assay, "neg second", "a = Sign(x)  b = Add(x, a)  c = Relu(b)  y = Neg(c)")
     assert sorted(finding["switches"] for finding in findings) == [["fuse_neg", "retry_neg"], ["fuse_sum"]]
     for finding in findings:
         bug = "second" if finding["switches"] == ["fuse_sum"] else "neg"
         check(assay, bug, Path("assay-out", finding["repro"]), "--out", "again", status=1, backend="fusing.py")
+
+
+def test_a_zero_of_the_wrong_sign_is_not_put_down_to_precision(assay):
+    assay("check", "--backend", "onnxruntime", "--case", "layer/Where/3", "--out", "assay-out", status=1)
+    assert [finding["id"] for finding in assay.report()["findings"] if finding["id"].startswith("precision")] == []
 
 
 def test_bad_switches_are_named(assay):

@@ -43,3 +43,8 @@ def test_generated_cases_reach_and_pass_every_opencl_path(assay, op):
     has_gpu = "(gpu," in assay("list", "devices").stdout
     for path in OPENCL_PATHS[op] + (GPU_PATHS.get(op, []) if has_gpu else []):
         assert passed[path] >= 2, f"{path} among {passed}"
+
+
+def test_onednn_scatters_many_single_elements_within_the_timeout(assay):
+    assay("check", "--backend", "onednn", "--case", "pattern/contended_scatter/2")
+    assert [result["status"] for result in assay.results()] == ["pass"]

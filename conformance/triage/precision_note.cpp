@@ -57,7 +57,8 @@ int64_t count_wrong_f32(const ExpectedCase& expected_case, const Trial& trial) {
   for (size_t output = 0; output < expected.size(); ++output) {
     const Tensor& got = trial.outputs.at(output);
     for (int64_t i = 0; i < got.size() && got.dtype() == DType::f32; ++i)
-      wrong += is_within_budget(expected[output], got, i) ? 0 : 1;
+      // No precision loses the sign of a zero.
+      wrong += is_within_budget(expected[output], got, i) || got.real(i) == expected[output].values.real(i) ? 0 : 1;
   }
   return wrong;
 }

@@ -8,6 +8,7 @@
 #include "conformance/case/description.h"
 #include "conformance/triage/bounds.h"
 #include "conformance/triage/explanation.h"
+#include "conformance/triage/harmful_change.h"
 #include "conformance/triage/known_causes.h"
 #include "conformance/triage/shrink/graph_parts.h"
 #include "conformance/triage/smaller_repro.h"
@@ -141,6 +142,8 @@ class Triage {
       Case tried = other.tried;
       tried.id = case_.id;
       tried.suite = case_.suite;
+      tried.change = case_.change;
+      tried.before_change = case_.before_change;
       other_failures_.push_back(
           {std::move(tried), failed_.backend, failed_.path, other.symptom.verdict.status == Status::timeout});
     }
@@ -167,17 +170,20 @@ class Triage {
     shrinker.avoid([&](const Failing& candidate) { return known_causes.is_ruled_out(candidate); });
     const Finding* explained = find_explanation(results_, shrinker);
     if (explained == nullptr && shrinker.drop_settings()) explained = find_explanation(results_, shrinker);
-    if (explained != nullptr) return join(*explained);
+    const std::set<std::string> changes =
+        part.cure && !part.cure->empty() ? find_harmful_change(case_, target()) : std::set<std::string>();
+    if (explained != nullptr && !reports::are_other_changes(explained->changes, changes)) return join(*explained);
 
     // What a worker has run before misleads the shrinker too. Starting a worker is slow, so retry in a fresh one only
     // if this backend has already had such a failure.
     const bool is_stateful =
         find_unshrunk(Trait::Kind::earlier_case) != nullptr || find_unshrunk(Trait::Kind::not_repeated) != nullptr;
     if (is_stateful && !fails_afresh()) return file_unrepeated();
-    return shrink_to_cause(part, shrinker, known_causes);
+    return shrink_to_cause(part, shrinker, known_causes, changes);
   }
 
-  Cause shrink_to_cause(const Failing& part, Shrinker& shrinker, const KnownCauses& known_causes) {
+  Cause shrink_to_cause(const Failing& part, Shrinker& shrinker, const KnownCauses& known_causes,
+                        const std::set<std::string>& changes) {
     const Trigger residue = residue_of(shrinker.failing());
     shrinker.finish();
     shrinker.update_cure();
@@ -186,6 +192,7 @@ class Triage {
     if (!fail_alike(trial.verdict, shrinker.failure())) return file_unshrunk();
 
     Finding fresh = describe(shrinker, smallest, trial);
+    fresh.changes = changes;
     if (BackendTriage::Known* known = known_causes.find_by_cause(part, shrinker.failing(), fresh.conditions[0]))
       return known;
     if (BackendTriage::Known* known = known_causes.find_by_switch(fresh)) return known;

@@ -98,7 +98,7 @@ TEST(Ranking, AReportWithoutSeveritiesGetsThemAsItIsRead) {
   EXPECT_EQ(read.findings[1].severity, Severity::lax);
 }
 
-TEST(Folding, RulesAndOneMessageAreListedAsOneAndNothingElseIs) {
+TEST(Folding, RulesAndOneMessageAreListedAsOneAndWrongValuesAreNot) {
   const std::vector<Finding> listed = fold(
       {unchecked("Abs", "rank"), declining("LSTM", "node 'a7': LSTM does not support double yet"),
        unchecked("Pad", "mode"), declining("GRU", "node 'b': GRU does not support double yet"),
@@ -109,6 +109,25 @@ TEST(Folding, RulesAndOneMessageAreListedAsOneAndNothingElseIs) {
   EXPECT_THAT(ids_in(listed[4].members), ElementsAre("Abs-rank", "Pad-mode"));
   EXPECT_EQ(listed[4].cases, 2);
   EXPECT_EQ(ids_in(fold(unfold(listed))), ids_in(listed));
+}
+
+TEST(Folding, RefusalsOfOneOperatorAreListedAsOneAndSoAreThoseOfEmptyTensors) {
+  const auto refusal = [](const std::string& op, const std::string& message, bool is_empty) {
+    Finding finding = declining(op, message + " is not supported");
+    finding.id = op + '-' + message;
+    finding.has_edge_inputs = is_empty;
+    return finding;
+  };
+  const std::vector<Finding> listed =
+      fold({refusal("Pad", "wrap", false), refusal("Resize", "nothing", true), refusal("Pad", "reflect", false),
+            refusal("Pad", "emptiness", true), refusal("Resize", "wrap", false), refusal("Resize", "cubic", false)});
+  std::vector<std::vector<std::string>> groups;
+  groups.reserve(listed.size());
+  for (const Finding& finding : listed) groups.push_back(ids_in(unfold({&finding, 1})));
+  EXPECT_THAT(groups, testing::UnorderedElementsAre(ElementsAre("Pad-wrap", "Pad-reflect", "Resize-wrap"),
+                                                    ElementsAre("Resize-nothing", "Pad-emptiness"),
+                                                    ElementsAre("Resize-cubic")));
+  EXPECT_EQ(fold(unfold(std::vector(listed.rbegin(), listed.rend()))).size(), listed.size());
 }
 
 TEST(Folding, ADiffSeesOneNewRuleAmongOldOnes) {

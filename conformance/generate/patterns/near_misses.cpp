@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "conformance/case/edits.h"
+#include "conformance/case/ports.h"
 #include "conformance/case/validation.h"
 #include "conformance/generate/generator.h"
 #include "conformance/generate/suites/single_layer.h"
@@ -184,18 +185,23 @@ class NearMissList {
     for (const DType dtype : {DType::u8, DType::i8}) {
       const auto has_it = [&](const std::string& name) { return find_given(source_, name)->dtype() == dtype; };
       for (int i = 0; i < 3 && std::ranges::any_of(given_names(source_), has_it); ++i)
-        add("stored-type", [=](Case& edited, Draw& draw) { change_stored_type(edited, dtype, draw); });
+        add("stored-type", std::string(printable(dtype)),
+            [=](Case& edited, Draw& draw) { change_stored_type(edited, dtype, draw); });
     }
     for (size_t index = 0; index < source_.model->nodes.size(); ++index) {
       add_for_operator(index);
       add_for_operands(index);
-      add_for_result(source_.model->nodes[index].outputs.at(0));
+      add_for_result(source_.model->nodes[index]);
     }
     return std::move(all_);
   }
 
  private:
-  void add(std::string_view kind, std::function<void(Case&, Draw&)> apply) { all_.push_back({kind, std::move(apply)}); }
+  void add(std::string_view kind, std::string place, std::function<void(Case&, Draw&)> apply) {
+    all_.push_back({kind, std::move(place), std::move(apply)});
+  }
+
+  static std::string place_of(const NodePort& port) { return port.op + '.' + port.name; }
 
   // Of the result of the first node that reads it.
   Shape shape_beside(const std::string& name) const {
@@ -208,21 +214,23 @@ class NearMissList {
 
   void add_for_given(const std::string& name) {
     const bool is_fixed = is_constant(source_, name);
-    add("constant-or-input",
+    const std::string place = place_of(port_reading(source_, name));
+    add("constant-or-input", place,
         [=](Case& edited, Draw& /*draw*/) { is_fixed ? make_input(edited, name) : make_constant(edited, name); });
     // A single number has many telling values, and a table of weights few.
     for (int i = 0; is_fixed && i < (types_.at(name).size() == 1 ? 3 : 1); ++i) {
-      add("value", [=](Case& edited, Draw& draw) { change_value(edited, name, draw); });
+      add("value", place, [=](Case& edited, Draw& draw) { change_value(edited, name, draw); });
     }
     if (types_.at(name).dtype == DType::i64) return;
     for (const ShapeChange change : {ShapeChange::more_axes, ShapeChange::fewer_elements, ShapeChange::other_axis}) {
-      add("shape", [=, old = types_.at(name).shape, beside = shape_beside(name)](Case& edited, Draw& draw) {
-        const Shape shape = other_shape(old, beside, change, draw);
-        const bool stays_uniform = draw.percent(25);
-        if (element_count(shape) > most_varied_elements) return;
-        change_given(edited, name,
-                     [&](Tensor& value, size_t /*set*/) { value = refilled(value, shape, stays_uniform); });
-      });
+      add("shape", change == ShapeChange::more_axes ? place + " rank" : place,
+          [=, old = types_.at(name).shape, beside = shape_beside(name)](Case& edited, Draw& draw) {
+            const Shape shape = other_shape(old, beside, change, draw);
+            const bool stays_uniform = draw.percent(25);
+            if (element_count(shape) > most_varied_elements) return;
+            change_given(edited, name,
+                         [&](Tensor& value, size_t /*set*/) { value = refilled(value, shape, stays_uniform); });
+          });
     }
   }
 
@@ -231,12 +239,12 @@ class NearMissList {
     const Operator* op = find_operator(node.domain, node.op_type);
     if (op == nullptr) return;
     for (const std::string& name : op->attribute_names()) {
-      add("attribute",
+      add("attribute", node.op_type + '.' + name,
           [=](Case& edited, Draw& draw) { borrow_attribute(edited.model.edit().nodes[index], name, draw); });
     }
     for (size_t i = 0; i < node.inputs.size() && !op->schema().has_variadic_inputs(); ++i) {
       if (!op->schema().input(i).is_optional || find_given(source_, node.inputs[i]) == nullptr) continue;
-      add("absent-input", [=](Case& edited, Draw& /*draw*/) {
+      add("absent-input", place_of(input_port(node, i)), [=](Case& edited, Draw& /*draw*/) {
         Strings& operands = edited.model.edit().nodes[index].inputs;
         const std::string name = std::exchange(operands[i], "");
         while (!operands.empty() && operands.back().empty()) operands.pop_back();
@@ -244,7 +252,7 @@ class NearMissList {
       });
     }
     if (const Strings siblings = siblings_of(*op); !siblings.empty()) {
-      add("sibling",
+      add("sibling", node.op_type,
           [=](Case& edited, Draw& draw) { edited.model.edit().nodes[index].op_type = draw.one_of(siblings); });
     }
   }
@@ -254,18 +262,20 @@ class NearMissList {
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (inputs[i].empty() || !types_.contains(inputs[i])) continue;
       const TensorType type = types_.at(inputs[i]);
+      const std::string place = place_of(input_port(source_.model->nodes[index], i));
       const bool can_swap = i > 0 && types_.contains(inputs[i - 1]) && types_.at(inputs[i - 1]).dtype == type.dtype;
       // Twice, since each place has this one form, and exporters differ in it more than in anything else.
       for (int turn = 0; can_swap && turn < 2; ++turn) {
-        add("operand-order", [=](Case& edited, Draw& /*draw*/) {
+        add("operand-order", place, [=](Case& edited, Draw& /*draw*/) {
           Strings& operands = edited.model.edit().nodes[index].inputs;
           std::swap(operands[i - 1], operands[i]);
         });
       }
       if (find_given(source_, inputs[i]) == nullptr && type.dtype != DType::boolean) {
-        add("vanishing-node", [=](Case& edited, Draw& draw) { insert_vanishing_node(edited, index, i, type, draw); });
+        add("vanishing-node", place,
+            [=](Case& edited, Draw& draw) { insert_vanishing_node(edited, index, i, type, draw); });
       }
-      if (is_read_twice(inputs[i])) add_other_source(index, i, type);
+      if (is_read_twice(inputs[i])) add_other_source(index, i, type, place);
     }
   }
 
@@ -276,8 +286,8 @@ class NearMissList {
   }
 
   // A matcher may not check that two operands are one tensor, as in x * Sigmoid(y).
-  void add_other_source(size_t index, size_t operand, const TensorType& type) {
-    add("other-source", [=](Case& edited, Draw& draw) {
+  void add_other_source(size_t index, size_t operand, const TensorType& type, const std::string& place) {
+    add("other-source", place, [=](Case& edited, Draw& draw) {
       const std::string old = edited.model->nodes[index].inputs[operand];
       const std::string name = free_name(edited, old + "_other");
       if (is_constant(edited, old)) {
@@ -293,11 +303,13 @@ class NearMissList {
     });
   }
 
-  void add_for_result(const std::string& name) {
+  void add_for_result(const Model::Node& node) {
+    const std::string name = node.outputs.at(0);
     if (name.empty()) return;
-    add("second-reader", [=](Case& edited, Draw& draw) { add_reader(edited, name, draw); });
+    add("second-reader", node.op_type, [=](Case& edited, Draw& draw) { add_reader(edited, name, draw); });
     if (!is_output(source_, name))
-      add("inner-output", [=](Case& edited, Draw& /*draw*/) { edited.model.edit().outputs.push_back({name}); });
+      add("inner-output", node.op_type,
+          [=](Case& edited, Draw& /*draw*/) { edited.model.edit().outputs.push_back({name}); });
   }
 
   const Case& source_;
@@ -324,7 +336,10 @@ std::optional<Case> apply_near_miss(const Case& source, const NearMiss& miss, Dr
     } catch (const Error&) {  // A form that the engine lacks, or one past a limit.
       continue;
     }
-    if (*edited.model.bytes() != before) return edited;
+    if (*edited.model.bytes() == before) continue;
+    edited.change = text("{} {}", miss.kind, miss.place);
+    edited.before_change = [source] { return source; };
+    return edited;
   }
   return std::nullopt;
 }

@@ -12,6 +12,7 @@ namespace assay {
 
 struct NearMiss {
   std::string_view kind;  // Such as "operand-order".
+  std::string place;      // Such as "Pow.B". It is the same in every idiom.
   // It may draw one of several forms, and the result need not be valid.
   std::function<void(Case&, Draw&)> apply;
 };

@@ -75,6 +75,13 @@ Case draw_idiom(const PatternKey& key, Draw& draw, bool keeps_choices) {
 
 // Each matcher lists the operator versions that it takes, so no one opset reaches them all.
 void rewrite_at_opset(Case& made, int64_t opset) {
+  if (made.before_change) {
+    made.before_change = [before_change = made.before_change, opset] {
+      Case before = before_change();
+      rewrite_at_opset(before, opset);
+      return before;
+    };
+  }
   try {
     const Graph graph = typed_graph(made);
     const auto is_bound = [&](LayerId id) { return graph.tensor({id, 0}).value.has_value(); };

@@ -5,6 +5,7 @@
 #include "conformance/case/edits.h"
 #include "conformance/triage/shrink/lists.h"
 #include "conformance/triage/shrink/variation.h"
+#include "engine/model/subgraphs.h"
 
 namespace assay::shrink {
 namespace {
@@ -14,6 +15,7 @@ void count_nodes(Complexity& counted, const Case& source) {
   for (const Model::Node& node : source.model->nodes) {
     ++counted.nodes;
     counted.specific_nodes += is_stand_in(node) ? 0 : 1;
+    for (const Model::Node* inner : inner_nodes(node)) counted.inner_nodes += is_copy(*inner) ? 0 : 1;
     counted.attributes += attribute_complexity(node);
     counted.swapped_operands += has_swapped_operands(source, node) ? 1 : 0;
     for (int64_t i = 0; i < std::ssize(node.outputs); ++i)

@@ -12,6 +12,7 @@ struct Complexity {
   bool has_old_opset = false;  // Or functions or subgraphs, whose inlining may add nodes.
   int64_t nodes = 0;
   int64_t specific_nodes = 0;  // All but the stand-ins.
+  int64_t inner_nodes = 0;     // Of subgraphs, without those that only hand a tensor on.
   int64_t outputs = 0;         // A node's second output counts as two, and so on.
   int64_t data_sets = 0;
   bool has_open_dimensions = false;

@@ -10,7 +10,9 @@ uint64_t hash_of(const Tensor& tensor) {
   return absl::HashOf(tensor.dtype(), tensor.shape(), bytes);
 }
 
-uint64_t hash_of(const Subgraph& subgraph) { return absl::HashOf(printable(subgraph)); }
+uint64_t hash_of(const Model& model);
+
+uint64_t hash_of(const Subgraph& subgraph) { return subgraph.model ? hash_of(*subgraph.model) : 0; }
 
 uint64_t hash_of(const auto& value) { return absl::HashOf(value); }
 
@@ -22,15 +24,19 @@ uint64_t hash_of(const Model::Node& node) {
   return hash;
 }
 
-}  // namespace
-
-uint64_t fingerprint(const Case& source) {
-  const Model& model = *source.model;
-  uint64_t hash = absl::HashOf(model.opsets, model.metadata, source.data.size());
+uint64_t hash_of(const Model& model) {
+  uint64_t hash = absl::HashOf(model.opsets, model.metadata);
   for (const Model::Node& node : model.nodes) hash = absl::HashOf(hash, hash_of(node));
   for (const Model::Value& input : model.inputs) hash = absl::HashOf(hash, input.name, printable(input.type));
   for (const Model::Value& output : model.outputs) hash = absl::HashOf(hash, output.name);
   for (const auto& [name, value] : model.initializers) hash = absl::HashOf(hash, name, hash_of(value));
+  return hash;
+}
+
+}  // namespace
+
+uint64_t fingerprint(const Case& source) {
+  uint64_t hash = absl::HashOf(hash_of(*source.model), source.data.size());
   for (const DataSet& set : source.data) {
     for (const Tensor& input : set.inputs) hash = absl::HashOf(hash, hash_of(input));
   }

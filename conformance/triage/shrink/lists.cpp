@@ -46,7 +46,8 @@ Edit clamp_given(const std::string& name, int64_t low, int64_t high) {
   };
 }
 
-std::vector<Edit> edits_that_follow(const Case& source, int64_t from, int64_t to, bool keeps_end) {
+std::vector<Edit> edits_that_follow(const Case& source, int64_t from, int64_t to, bool keeps_end,
+                                    int64_t most_elements) {
   std::vector<Edit> equals;
   std::vector<Edit> multiples;
   std::vector<Edit> sums;
@@ -58,7 +59,9 @@ std::vector<Edit> edits_that_follow(const Case& source, int64_t from, int64_t to
         return [=](Case& edited) {
           Ints present = list.read(edited);
           present[i] = list.kind == Kind::extents ? std::max<int64_t>(1, entry) : entry;
-          list.write(edited, present, keeps_end);
+          const bool is_too_large = list.kind == Kind::extents && to > from &&
+                                    (!is_addressable(present) || element_count(present) > most_elements);
+          if (!is_too_large) list.write(edited, present, keeps_end);
         };
       };
       if (entries[i] == from) equals.push_back(set_to(to));
@@ -164,7 +167,9 @@ std::vector<IntegerList> integer_lists(const Case& source) {
 }
 
 Remedies follow_integer(int64_t from, int64_t to, bool keeps_end) {
-  return [=](const Case& broken, int64_t /*most_elements*/) { return edits_that_follow(broken, from, to, keeps_end); };
+  return [=](const Case& broken, int64_t most_elements) {
+    return edits_that_follow(broken, from, to, keeps_end, most_elements);
+  };
 }
 
 }  // namespace assay::shrink

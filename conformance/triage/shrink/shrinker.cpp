@@ -98,6 +98,21 @@ bool have_equal_constants(const Model& a, const Model& b) {
   });
 }
 
+// In every node.
+bool have_equal_results(const Case& a, const Case& b) {
+  const auto results_of = [](Case source) {
+    Model& model = source.model.edit();
+    model.outputs.clear();
+    for (const Model::Node& node : model.nodes) model.outputs.push_back({node.outputs.at(0)});
+    return values_of(expect(typed_graph(source), source.data.at(0).inputs, {.with_budgets = false}));
+  };
+  try {
+    return results_of(a) == results_of(b);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 int64_t effort_for_nodes(const Case& source) {
   const int64_t nodes = std::ssize(source.model->nodes);
   return nodes > most_cheap_nodes ? 0 : effort_per_node * (nodes - 1);
@@ -110,13 +125,6 @@ Variations steps_of(VariationKind kind, const Case& source) {
   } catch (const Error&) {
     if (!is_marked_invalid(source)) throw;
     return {};
-  }
-}
-
-// An invalid model has no types to declare them by, so its outputs keep their element types and ranks.
-void open_outputs(Case& edited) {
-  for (Model::Value& output : edited.model.edit().outputs) {
-    if (auto& dimensions = output.type.dimensions) dimensions->assign(dimensions->size(), {});
   }
 }
 
@@ -338,15 +346,18 @@ bool Shrinker::descend(VariationKind kind) {
   const bool keeps_constants = is_rewritten_graph();
   if (keeps_constants && kind == binding_variations) return false;
   if (keeps_constants && !fixes_) fixes_ = find_fixes();
-  const auto changes_constants = [&](const Case& candidate) {
-    return keeps_constants && (kind == value_variations || kind == element_variations) &&
+  // A pass that overlooks an exponent may overlook the order of a Sub's operands too, and that is another bug.
+  const auto changes_pattern = [&](const Case& candidate) {
+    if (!keeps_constants) return false;
+    if (kind == order_variations) return !have_equal_results(candidate, smallest());
+    return (kind == value_variations || kind == element_variations) &&
            !have_equal_constants(*candidate.model, *smallest().model);
   };
   bool has_moved = false;
   Variations steps = steps_of(kind, smallest());
   for (size_t i = 0; i < steps.size() && effort_left_ > 0;) {
     std::optional<Case> candidate = after(steps[i]);
-    if (candidate && !changes_constants(*candidate) &&
+    if (candidate && !changes_pattern(*candidate) &&
         adopt(std::move(*candidate), kind == naming_variations ? Step::renaming : Step::simpler)) {
       has_moved = true;
       steps = steps_of(kind, smallest());
@@ -360,6 +371,7 @@ bool Shrinker::descend(VariationKind kind) {
 bool Shrinker::drop_settings() {
   // Each evaluation of a real model's layer takes seconds.
   bool has_moved = given_elements(smallest()) > elements_per_cost && descend(extent_variations);
+  has_moved = descend(subgraph_variations) || has_moved;
   for (const VariationKind kind : setting_kinds()) has_moved = descend(kind) || has_moved;
   return has_moved;
 }
@@ -388,6 +400,7 @@ void Shrinker::finish() {
     has_moved = smallest().model->nodes.size() < nodes;
     // No switch cures a bug in the stand-in's own kernel, so this cannot slide into one.
     if (is_rewritten_graph()) has_moved = descend(stand_in_variations) || has_moved;
+    has_moved = descend(subgraph_variations) || has_moved;
     has_moved = descend(order_variations) || has_moved;
     for (const VariationKind kind : all_kinds) {
       // Single elements are worth the evaluations only once there are few.
@@ -414,18 +427,6 @@ std::vector<Shrinker::Passing> Shrinker::passing_neighbours() {
     if (verdict && is_right(*verdict)) found.push_back({std::move(variation), std::move(*neighbour)});
   }
   return found;
-}
-
-std::optional<Case> varied(const Case& source, const Variation& variation, int64_t most_elements) {
-  try {
-    Case edited = source;
-    (is_marked_invalid(edited) ? open_outputs : undeclare_outputs)(edited);
-    variation.apply(edited);
-    erase_unused(edited);
-    return repaired(std::move(edited), variation.repairs, most_elements);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
 }
 
 std::span<const VariationKind> setting_kinds() { return std::span(all_kinds).first(setting_kind_count); }

@@ -47,6 +47,11 @@ Variations bypass_variations(const Case& source);
 Variations order_variations(const Case& source);
 // A rewrite may need some node before or after its pattern, whichever that is. Here a stand-in takes its place.
 Variations stand_in_variations(const Case& source);
+// The body of a loop hands on its inputs, and loses the nodes that nothing needs then.
+Variations subgraph_variations(const Case& source);
+// Subgraphs declare their shapes, which an edit of `source` may have outdated. If so, this leaves them open and returns
+// true. Both cases are valid.
+bool open_outdated_subgraphs(Case& edited, const Case& source);
 
 // What those steps lower, for Complexity.
 bool has_swapped_operands(const Case& source, const Model::Node& node);
