@@ -6,6 +6,7 @@
 #include "conformance/command/terminal.h"
 #include "conformance/runner/names.h"
 #include "conformance/triage/known_file.h"
+#include "conformance/triage/race.h"
 #include "engine/base/file.h"
 #include "reports/folding.h"
 #include "reports/json.h"
@@ -64,7 +65,7 @@ KnownFailure entry_for(const Finding& finding, const Description& backend, const
                      .trigger = finding.trigger,
                      .conditions = finding.conditions,
                      .bounds = finding.bounds,
-                     .is_flaky = trigger.has_need(reports::Trait::Kind::not_repeated)};
+                     .is_flaky = trigger.has_need(reports::Trait::Kind::not_repeated) || is_of_race(trigger)};
   std::erase_if(entry.conditions, [](const reports::Trigger& condition) { return condition.is_shortcut; });
   for (const std::string& key : chosen_scope(options.any)) {
     if (backend.contains(key) && !backend.at(key).empty()) entry.scope[key] = {backend.at(key)};

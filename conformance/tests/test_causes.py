@@ -36,6 +36,8 @@ def prepare(model, device, switches_off=()):
         values = dict(zip([value.name for value in graph.input], arrays))
         for node in graph.node:
             result = KERNELS[node.op_type](*(values[name] for name in node.input))
+            if "race" in BUGS and node.op_type == "Abs" and "threads" not in switches_off:
+                result = result + 9 + np.random.rand()
             values[node.output[0]] = np.array(result + 50 * is_wrong(node), result.dtype)
         return [values[value.name] for value in graph.output]
 
@@ -75,6 +77,16 @@ def test_one_oversight_of_a_pass_is_one_finding_in_every_spelling_of_its_idiom(a
     assert len({tuple(condition.get("ops", [])) for condition in swapped["conditions"]}) > 1
     [exponent] = [finding for finding in fused if "value Pow.B" in finding["changes"]]
     assert not any(change.startswith("operand-order") for change in exponent["changes"])
+
+
+def test_a_race_is_one_finding_in_any_graph_and_its_entry_covers_only_that_operator(assay):
+    [finding], _ = findings_of_fusing(assay, "race", "a = Abs(x)  y = Neg(a)", "a = Neg(x)  b = Abs(a)  y = Add(b, x)")
+    assert (finding["ops"], finding["switches"], finding["cases"]) == (["Abs"], ["threads"], 2)
+    assay("known", "known.json", "--because", "A race")
+    write_case(assay.folder / "other", tensor(9), body="a = Abs(x)  y = Relu(a)")
+    check(assay, "race", "other", "--known", "known.json", status=0, backend="fusing.py")
+    write_case(assay.folder / "two", tensor(9), body="a = Sign(x)  b = Add(x, a)  c = Abs(x)  y = Sub(b, c)")
+    check(assay, "race second", "two", "--known", "known.json", status=1, backend="fusing.py")
 
 
 WRONG_SCAN_BACKEND = """

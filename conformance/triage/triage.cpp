@@ -10,6 +10,7 @@
 #include "conformance/triage/explanation.h"
 #include "conformance/triage/harmful_change.h"
 #include "conformance/triage/known_causes.h"
+#include "conformance/triage/race.h"
 #include "conformance/triage/shrink/graph_parts.h"
 #include "conformance/triage/smaller_repro.h"
 #include "reports/cause.h"
@@ -31,9 +32,6 @@ constexpr size_t most_recorded_cases = 2000;
 
 // A larger case whose results vary is likely a race too.
 constexpr int64_t most_varying_elements = 1 << 18;
-
-// A race needs its size, and a smaller repro would show it only now and then.
-bool is_race(const Failing& failing) { return failing.varies && failing.cure && !failing.cure->empty(); }
 
 // The search for one failure's cause, from the cheapest test to the most expensive.
 class Triage {
@@ -95,7 +93,7 @@ class Triage {
       // Each crash costs a worker, so the cure of one is looked for only once it is down to its part.
       const int64_t nodes = std::ssize(rest->tried.model->nodes);
       if (verdict_.status == Status::fail && nodes > 1 && nodes <= shrink::most_cheap_nodes) find_cure(*rest, target());
-      if (is_race(*rest)) return file_as_it_is(rest->cure);
+      if (is_race(*rest)) return file_race(*rest);
       shrink::GraphParts parts(*rest, suspected_operators(), target());
       std::optional<Failing> without_trigger;
       while (std::optional<Failing> part = parts.next()) {
@@ -159,7 +157,7 @@ class Triage {
     if (const Finding* trusted = find_trusted(results_, part)) return join(*trusted);
 
     find_cure(part, target());
-    if (is_race(part)) return file_as_it_is(part.cure);
+    if (is_race(part)) return file_race(part);
     if (is_loss_on_purpose(part, target())) {
       if (BackendTriage::Known* known = find_lossy_entry(backend_triage_, *part.cure)) return known;
       if (const Finding* same = results_.find([&](const Finding& finding) { return is_loss_by(finding, *part.cure); }))
@@ -274,6 +272,10 @@ class Triage {
   TriageResult file_unshrunk() { return fails_afresh() ? file_as_it_is() : file_unrepeated(); }
 
   TriageResult file_unrepeated() {
+    const auto may_be_its_cause = [&](const Finding& race) {
+      return verdict_.status == race.status && std::ranges::includes(case_.ops(), race.ops);
+    };
+    if (std::optional<TriageResult> race = join_race(may_be_its_cause)) return std::move(*race);
     const auto join = [&](const Finding& same) {
       return joined(same, [&](Finding& finding) { widen(finding.bounds.value(), symptom_, names_in(case_)); });
     };
@@ -319,11 +321,9 @@ class Triage {
   }
 
   // `words` say more of the trigger than its need does.
-  TriageResult file_whole(const Trait& need, const std::optional<std::string>& words = std::nullopt,
-                          const shrink::Cure& cure = std::nullopt) const {
+  TriageResult file_whole(const Trait& need, const std::optional<std::string>& words = std::nullopt) const {
     Finding fresh = whole(need);
     if (words) fresh.trigger = *words;
-    if (cure) fresh.switches = *cure;
     const Finding* same = results_.find([&](const Finding& finding) { return finding.id == fresh.id; });
     if (same == nullptr) return add_whole(std::move(fresh), failed_.expected_case);
     return joined(*same, [&](Finding& finding) { widen(finding.bounds.value(), symptom_, names_in(case_)); });
@@ -335,8 +335,33 @@ class Triage {
     return known != nullptr ? results_.under_known(*known) : file_whole(need);
   }
 
-  TriageResult file_as_it_is(const shrink::Cure& cure = std::nullopt) const {
-    TriageResult triaged = file_whole({Trait::Kind::unshrunk}, "as in " + describe_model(*case_.model), cure);
+  // To the first known failure or finding that is a race and passes the test.
+  std::optional<TriageResult> join_race(const std::function<bool(const Finding&)>& test) {
+    const auto fits = [&](const Finding& finding) { return is_of_race(finding.conditions.at(0)) && test(finding); };
+    for (BackendTriage::Known& known : backend_triage_.known()) {
+      if (fits(known.finding)) return results_.under_known(known);
+    }
+    const Finding* same = results_.find(fits);
+    if (same == nullptr) return std::nullopt;
+    return joined(*same, [&](Finding& finding) { widen(finding.bounds.value(), symptom_, names_in(case_)); });
+  }
+
+  TriageResult file_race(const Failing& race) {
+    const Strings ops = racing_operators(race, target());
+    const Strings& cure = race.cure.value();
+    if (auto same = join_race([&](const Finding& other) { return other.ops == ops && other.switches == cure; }))
+      return std::move(*same);
+    Finding fresh = whole({Trait::Kind::unshrunk});
+    fresh.ops = ops;
+    fresh.conditions[0].switches = fresh.switches = cure;
+    fresh.trigger = "as in " + describe_model(*case_.model);
+    fresh.notes.emplace_back("its results differ from run to run");
+    fresh.id = results_.free_id(fresh);
+    return add_whole(std::move(fresh), failed_.expected_case);
+  }
+
+  TriageResult file_as_it_is() const {
+    TriageResult triaged = file_whole({Trait::Kind::unshrunk}, "as in " + describe_model(*case_.model));
     std::set<std::string>& cases = triaged.finding.bounds.value().cases;
     if (cases.size() < most_recorded_cases) triaged.has_changed |= cases.insert(case_hash(case_)).second;
     return triaged;

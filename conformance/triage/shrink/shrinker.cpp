@@ -34,8 +34,6 @@ constexpr size_t most_nodes_to_grow = 12;
 constexpr size_t most_other_failures = 3;
 // Each is run again at every move.
 constexpr size_t most_fixes = 6;
-// A race that shows in every other run stays away for so many once in 256.
-constexpr int runs_if_varying = 8;
 
 // A step may make a tensor this much larger than any of the case that failed, as when a stride is left out.
 constexpr int64_t most_growth = 3;

@@ -9,6 +9,9 @@
 
 namespace assay::shrink {
 
+// A race that shows in every other run stays away for so many once in 256.
+inline constexpr int runs_if_varying = 8;
+
 using VariationKind = Variations (*)(const Case&);
 
 // Up to these, extents only give a fault room to show. Past them, size is part of the cause.
