@@ -18,7 +18,7 @@ bool is_named_like_batch(const Dimension& dimension) {
 bool is_batch(const std::vector<Dimension>& dimensions, size_t axis) {
   if (std::ranges::any_of(dimensions, is_named_like_batch)) return is_named_like_batch(dimensions[axis]);
   const std::string& symbol = dimensions[axis].symbol;
-  return axis == 0 && (symbol.empty() || symbol == "?" || symbol.starts_with("unk") || dimensions.size() > 2);
+  return axis == 0 && (symbol.empty() || symbol.starts_with("unk") || dimensions.size() > 2);
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ DimensionChoice DimensionChoice::parse(const std::string& typed, int64_t least) 
 
 std::string dimension_name(const Model::Value& input, size_t axis) {
   const std::string& symbol = input.type.dimensions.value()[axis].symbol;
-  return symbol.empty() || symbol == "?" ? text("{}[{}]", input.name, axis) : symbol;
+  return symbol.empty() ? text("{}[{}]", input.name, axis) : symbol;
 }
 
 std::vector<OpenDimension> list_open_dimensions(const Model& model) {

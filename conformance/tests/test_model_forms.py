@@ -227,3 +227,10 @@ def test_golden_cases_move_with_the_program_and_one_bit_fails_them(assay, tmp_pa
     stored.raw_data = bytes([stored.raw_data[0] ^ 1]) + stored.raw_data[1:]
     onnx.save_tensor(stored, case / "test_data_set_0/output_0.pb")
     assert verdicts(1) == [("golden/LSTM/ragged", "fail", "stored-output")]
+
+
+@pytest.mark.parametrize("mark", ["?", "-1", "None"])
+def test_a_mark_for_any_extent_ties_no_axis_to_another(assay, mark):
+    write_case(assay.folder / "case", [make_node("Neg", ["x"], ["y"])], 21, [(X, -X)], shape=[mark, mark, mark])
+    assay("check", "case/model.onnx", "--backend", "reference")
+    assay("check", "case/model.onnx", "--backend", "reference", "--dim", "x[1]=5", "--dim", "x[2]=7")

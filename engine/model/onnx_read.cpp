@@ -169,9 +169,10 @@ Model::Value read_value(const onnx::ValueInfoProto& proto) {
   if (!tensor.has_shape()) return value;
   auto& dimensions = value.type.dimensions.emplace();
   for (const auto& dim : tensor.shape().dim()) {
-    // Some exporters write -1 for an open dimension.
+    // Some exporters write -1 for an open dimension, or give all of them one mark, which ties none to another.
     const bool is_fixed = dim.has_dim_value() && dim.dim_value() >= 0;
-    dimensions.push_back({is_fixed ? std::optional(dim.dim_value()) : std::nullopt, dim.dim_param()});
+    const bool is_mark = dim.dim_param() == "?" || dim.dim_param() == "-1" || dim.dim_param() == "None";
+    dimensions.push_back({is_fixed ? std::optional(dim.dim_value()) : std::nullopt, is_mark ? "" : dim.dim_param()});
   }
   return value;
 }
