@@ -275,6 +275,10 @@ std::vector<const Finding*> new_parts_of(const Finding& finding, const Side& bef
 
 }  // namespace
 
+bool lacks_cases(const Report& before, const Report& after) {
+  return !after.complete || (after.shards > 1 && (after.shard != before.shard || after.shards != before.shards));
+}
+
 bool Diff::is_regression() const {
   return !std::ranges::all_of(new_findings, &Finding::known) || !std::ranges::all_of(lost, &SupportChange::known);
 }
@@ -297,7 +301,11 @@ std::string Diff::words() const {
 Diff compare(const Report& before, const Report& after, ResultReader* old_results, ResultReader* new_results) {
   Diff diff;
   if (!before.complete) diff.remarks.emplace_back("the old run is incomplete");
-  if (!after.complete) diff.remarks.emplace_back("the new run is incomplete");
+  if (lacks_cases(before, after)) {
+    diff.remarks.push_back(after.complete ? fmt::format("the new run is only shard {}/{}; merge the shards first",
+                                                        after.shard, after.shards)
+                                          : "the new run is incomplete");
+  }
   if (before.complete && after.complete && !have_same_cases(before, after)) {
     diff.remarks.emplace_back("the runs had different cases, so a rare finding may come or go by chance");
   }

@@ -12,6 +12,9 @@ struct SupportChange {
 };
 
 // It points into the two reports.
+// Whether the new run was cut short, or is a shard that the old one is not.
+bool lacks_cases(const Report& before, const Report& after);
+
 struct Diff {
   std::vector<const Finding*> new_findings;  // Known ones too, which are no regression.
   std::vector<const Finding*> fixed_findings;

@@ -124,7 +124,7 @@ ExitStatus diff_command(const ReportOptions& options) {
     say_diff(diff, before, after, folder);
   }
   if (diff.is_regression()) return ExitStatus::failed;
-  return after.complete ? ExitStatus::clean : ExitStatus::incomplete;
+  return lacks_cases(before, after) ? ExitStatus::incomplete : ExitStatus::clean;
 }
 
 ExitStatus show_command(const ReportOptions& options) {

@@ -117,6 +117,9 @@ def test_four_shards_merged_are_one_run(run):
     assert "one of the shards" in run("report", "merge", *shards, "--out", "shard-1", status=2).stderr
     assert not (run.folder / "merged").exists()
 
+    assert "only shard 1/4" in run("report", "diff", "assay-out", "shard-1", status=3).stdout
+    run("report", "diff", "shard-1", "shard-1")
+
     run("report", "merge", *shards, "--out", "merged", status=1)
     merged, whole = run.report("merged"), run.report()
     for finding in merged["findings"] + whole["findings"]:
