@@ -48,6 +48,13 @@ void send_some(Descriptor& stream, std::string_view& unsent) {
 
 bool is_control(unsigned char letter) { return letter < ' ' && letter != '\n' && letter != '\t'; }
 
+void erase_colours(std::string& words) {
+  for (size_t at = words.find("\x1b["); at != std::string::npos; at = words.find("\x1b[", at)) {
+    const size_t end = words.find_first_not_of("0123456789;", at + 2);
+    words.erase(at, end != std::string::npos && words[end] == 'm' ? end + 1 - at : 1);
+  }
+}
+
 }  // namespace
 
 protocol::Reply Connection::exchange(const protocol::Request& request, milliseconds deadline) {
@@ -137,6 +144,7 @@ WorkerCrashed Connection::crash(const ProcessGroup::Ending& ending) {
 
 std::string Connection::printed() {
   collect_printing();
+  erase_colours(printed_);
   std::erase_if(printed_, is_control);
   printed_.erase(printed_.find_last_not_of(" \t\n") + 1);
   return protocol::as_utf8(printed_);

@@ -92,8 +92,14 @@ ExitStatus known_command(const KnownOptions& options) {
   for (const reports::Fixed& fixed : report.fixed) {
     if (std::erase_if(entries, is_for(fixed.id, fixed.backend)) > 0) changes.push_back("removed " + fixed.id);
   }
+  // Whoever drops a mended entry need not accept the run's new findings with that.
+  const bool only_removes = !changes.empty() && options.because.empty() && options.findings.empty();
   for (const Finding& finding : chosen_findings(report, options.findings)) {
     if (std::ranges::any_of(entries, is_for(finding.id, finding.backend))) continue;
+    if (only_removes) {
+      changes.push_back(text("did not add {}; --because TEXT accepts it", finding.id));
+      continue;
+    }
     entries.push_back(entry_for(finding, description_of(report, finding.backend), options));
     changes.push_back(
         text("added {}: {} on {}, {}", finding.id, join(finding.ops, "+"), finding.backend, finding.trigger));

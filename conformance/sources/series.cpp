@@ -45,6 +45,13 @@ Series single_pattern_case(std::string_view id, uint64_t seed) {
   const size_t last = id.rfind('/');
   PatternKey key{seed, first == last ? nullptr : idiom_library().find(id.substr(first + 1, last - first - 1))};
   const auto [end, error] = std::from_chars(id.begin() + (last + 1), id.end(), key.index);
+  if (key.idiom == nullptr && first != last) {
+    Strings names;
+    for (const Idiom& idiom : idiom_library().idioms) names.push_back(idiom.name);
+    const std::string_view name = id.substr(first + 1, last - first - 1);
+    throw BadInput(
+        text("--case {}: unknown idiom '{}'; {}", id, name, suggestion(name, names, "the idioms are " + join(names))));
+  }
   if (key.idiom == nullptr || error != std::errc{} || end != id.end() || key.index < 0) {
     throw BadInput(text("--case {}: expected pattern/IDIOM/INDEX, such as pattern/layer_norm/17", id));
   }

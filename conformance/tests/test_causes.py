@@ -127,6 +127,34 @@ def test_a_zero_of_the_wrong_sign_is_not_put_down_to_precision(assay):
     assert [finding["id"] for finding in assay.report()["findings"] if finding["id"].startswith("precision")] == []
 
 
+def test_a_mended_entry_is_dropped_without_accepting_a_new_finding(assay):
+    layers = ["--suite", "layer", "--op", "Neg,Abs", "--dtype", "f32", "--cases", 3]
+    check(assay, "always", *layers, status=1)
+    assay("known", "known.json", "--because", "Later")
+    check(assay, "abs", *layers, "--known", "known.json", status=1)
+    printed = assay("known", "known.json").stdout
+    assert "did not add abs-" in printed
+    assert "lists 0 known failures" in printed
+
+
+OLD_SOFTMAX_BACKEND = """
+import types, numpy as np
+
+def prepare(model, device):
+    assert [node.op_type for node in model.graph.node] == ["Softmax"]
+    print("\\x1b[1;31mloaded\\x1b[m")
+    return types.SimpleNamespace(run=lambda x: [np.exp(x[0]) / np.exp(x[0]).sum(-1, keepdims=True)])
+"""
+
+
+def test_a_finding_names_an_old_opset_and_quotes_the_backend_without_its_colours(assay):
+    (assay.folder / "old.py").write_text(OLD_SOFTMAX_BACKEND)
+    check(assay, "", "--case", "golden/Softmax/opset11", "--out", "assay-out", status=1, backend="old.py")
+    [finding] = assay.report()["findings"]
+    assert "the repro is at opset 11" in finding["notes"]
+    assert finding["detail"].endswith("printed:\nloaded")
+
+
 def test_bad_switches_are_named(assay):
     (assay.folder / "bad.py").write_text("assay_switches = 'fuse'\ndef prepare(model, device): pass\n")
     assert "must be a list of strings" in check(assay, "", "--op", "Neg", status=2, backend="bad.py").stderr

@@ -5,6 +5,7 @@
 #include "backends/worker/remote_runtime.h"
 #include "conformance/case/description.h"
 #include "conformance/triage/illustration.h"
+#include "engine/graph/opsets.h"
 #include "reports/cause.h"
 #include "reports/wording.h"
 
@@ -83,6 +84,9 @@ void ResultMaker::describe_repro(Finding& finding, Case& repro, const ExpectedCa
   finding.smallest = describe_model(model);
   finding.values = describe_values(model, repro.data.at(trial.set).inputs);
   finding.diagram = diagram_of(model);
+  // A reader takes an operator in today's sense, in which the expected values may look wrong.
+  if (const auto opset = model.opsets.find(onnx_domain); opset != model.opsets.end() && opset->second < canonical_opset)
+    finding.notes.push_back(text("the repro is at opset {}", opset->second));
   store_as_sent(repro, expected_case, backend_triage_.workers().target());
   for (Case& earlier : repro.earlier) store_as_sent(earlier, ExpectedCase(earlier), backend_triage_.workers().target());
   for (BackendTriage& other : backend_triages_) {

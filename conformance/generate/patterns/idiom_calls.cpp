@@ -54,6 +54,8 @@ Samples draw_samples(IdiomSite& site, const IdiomArguments& arguments) {
 Tensor literal(DType dtype, const IdiomValue& value) {
   const auto* number = std::get_if<IdiomNumber>(&value);
   const auto* list = std::get_if<IdiomList>(&value);
+  if (const auto* word = std::get_if<std::string>(&value))
+    throw std::invalid_argument(text("{} is not defined", *word));
   if (number == nullptr && list == nullptr) throw std::invalid_argument("expected a tensor, a number or a list");
   const IdiomList entries = number != nullptr ? IdiomList{*number} : *list;
   const TensorType type{dtype, number != nullptr ? Shape{} : Shape{std::ssize(entries)}};

@@ -103,7 +103,9 @@ class IdiomReader {
   }
 
   void require(std::string_view token) {
-    if (!accept(token)) throw std::invalid_argument(text("expected '{}' before '{}'", token, peek()));
+    if (accept(token)) return;
+    throw std::invalid_argument(peek().empty() ? "it ends too early"
+                                               : text("expected '{}' before '{}'", token, peek()));
   }
 
   static IdiomNumber number_of(const IdiomValue& value) {

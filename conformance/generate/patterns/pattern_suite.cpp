@@ -148,7 +148,8 @@ std::unique_ptr<ExpectedCase> generate_pattern_case(const PatternKey& key) {
       last_error = error.what();
     }
   }
-  throw std::logic_error(text("the idiom {} gives no valid case: {}", key.idiom->name, last_error));
+  throw BadInput(
+      text("{}: the idiom {} gives no valid case: {}", key.idiom->lines.front().place, key.idiom->name, last_error));
 }
 
 }  // namespace assay

@@ -191,6 +191,10 @@ def assert_correct(
     """As `check`, but raises AssertionError with the report unless that is `ok`."""
     __tracebackhide__ = True  # For pytest.
     report = check(function, reference, inputs, dims, device, cases, seed, strict, out)
+    if report.findings:  # The first line is all that pytest's summary shows.
+        worst = report.findings[0]
+        first_line = worst.detail.partition("\n")[0]
+        raise AssertionError(f"{worst.smallest}: {first_line}\n\n{report}")
     if not report.ok:
         raise AssertionError(str(report))
     return report
