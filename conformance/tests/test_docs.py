@@ -39,7 +39,7 @@ FINDS_A_BUG = [
     "assay check --suite invalid --backend onnxruntime",
     "assay check --op LSTM --backend 'exec:assay audit --serve rnn-state-slice/LSTM'",
 ]
-SUMMARY = r"^(\d+) findings?(?:, \d+ known,)? in (\d+) cases, seed 0, [\d.]+ s\. Report: (.*)/report\.html$"
+SUMMARY = r"^(\d+) findings?(?:, \d+ known,)? in (\d+) cases?, seed 0, [\d.]+ s\. Report: (.*)/report\.html$"
 # The first entry that a command starts with says what it must print. A new kind of command needs a new entry.
 PRINTS = {
     "assay check": [SUMMARY, r"^backend +pass +fail +crash"],

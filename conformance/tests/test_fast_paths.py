@@ -46,5 +46,5 @@ def test_generated_cases_reach_and_pass_every_opencl_path(assay, op):
 
 
 def test_onednn_scatters_many_single_elements_within_the_timeout(assay):
-    assay("check", "--backend", "onednn", "--case", "pattern/contended_scatter/2")
+    assay("check", "--backend", "onednn", "--case", "pattern/contended_scatter/2", "--out", "assay-out")
     assert [result["status"] for result in assay.results()] == ["pass"]
