@@ -46,6 +46,16 @@ Edit clamp_given(const std::string& name, int64_t low, int64_t high) {
   };
 }
 
+// It leaves a tensor as it is that would get more than `most_elements`.
+Edit set_entry(const IntegerList& list, size_t index, int64_t entry, bool keeps_end, int64_t most_elements) {
+  return [=](Case& edited) {
+    Ints present = list.read(edited);
+    present[index] = list.kind == Kind::extents ? std::max<int64_t>(1, entry) : entry;
+    if (list.kind == Kind::extents && (!is_addressable(present) || element_count(present) > most_elements)) return;
+    list.write(edited, present, keeps_end);
+  };
+}
+
 std::vector<Edit> edits_that_follow(const Case& source, int64_t from, int64_t to, bool keeps_end,
                                     int64_t most_elements) {
   std::vector<Edit> equals;
@@ -55,14 +65,8 @@ std::vector<Edit> edits_that_follow(const Case& source, int64_t from, int64_t to
     if (list.holds_axes()) continue;
     const Ints entries = list.read(source);
     for (size_t i = 0; i < entries.size(); ++i) {
-      const auto set_to = [&](int64_t entry) -> Edit {
-        return [=](Case& edited) {
-          Ints present = list.read(edited);
-          present[i] = list.kind == Kind::extents ? std::max<int64_t>(1, entry) : entry;
-          const bool is_too_large = list.kind == Kind::extents && to > from &&
-                                    (!is_addressable(present) || element_count(present) > most_elements);
-          if (!is_too_large) list.write(edited, present, keeps_end);
-        };
+      const auto set_to = [&](int64_t entry) {
+        return set_entry(list, i, entry, keeps_end, to > from ? most_elements : INT64_MAX);
       };
       if (entries[i] == from) equals.push_back(set_to(to));
       if (from <= 0 || to < 0 || to > from || entries[i] <= from) continue;
