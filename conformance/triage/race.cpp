@@ -5,7 +5,7 @@
 
 namespace assay {
 
-bool is_race(const shrink::Failing& failing) { return failing.varies && failing.cure && !failing.cure->empty(); }
+bool is_race(const shrink::Failing& failing) { return failing.varies && failing.is_curable(); }
 
 Strings racing_operators(const shrink::Failing& race, Target& target) {
   const size_t nodes = race.tried.model->nodes.size();

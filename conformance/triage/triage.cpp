@@ -169,7 +169,7 @@ class Triage {
     const Finding* explained = find_explanation(results_, shrinker);
     if (explained == nullptr && shrinker.drop_settings()) explained = find_explanation(results_, shrinker);
     const std::set<std::string> changes =
-        part.cure && !part.cure->empty() ? find_harmful_change(case_, target()) : std::set<std::string>();
+        part.is_curable() ? find_harmful_change(case_, target()) : std::set<std::string>();
     if (explained != nullptr && !reports::are_other_changes(explained->changes, changes)) return join(*explained);
 
     // What a worker has run before misleads the shrinker too. Starting a worker is slow, so retry in a fresh one only
@@ -276,15 +276,12 @@ class Triage {
       return verdict_.status == race.status && std::ranges::includes(case_.ops(), race.ops);
     };
     if (std::optional<TriageResult> race = join_race(may_be_its_cause)) return std::move(*race);
-    const auto join = [&](const Finding& same) {
-      return joined(same, [&](Finding& finding) { widen(finding.bounds.value(), symptom_, names_in(case_)); });
-    };
     for (const Trait::Kind need : {Trait::Kind::earlier_case, Trait::Kind::not_repeated}) {
       const Finding* same = find_unshrunk(need);
-      if (same != nullptr && same->cases >= cases_before_trust) return join(*same);
+      if (same != nullptr && same->cases >= cases_before_trust) return join_whole(*same);
     }
     if (backend_triage_.workers().fails_after(failed_.earlier, failed_.expected_case, verdict_)) {
-      if (const Finding* same = find_unshrunk(Trait::Kind::earlier_case)) return join(*same);
+      if (const Finding* same = find_unshrunk(Trait::Kind::earlier_case)) return join_whole(*same);
       Case paired = case_;
       paired.earlier = backend_triage_.workers().find_earlier_cases(failed_.expected_case, verdict_, failed_.earlier);
       return add_whole(whole({Trait::Kind::earlier_case}), ExpectedCase(std::move(paired)));
@@ -296,6 +293,11 @@ class Triage {
     Finding finding = results_.whole(need);
     finding.bounds = bounds_of(symptom_);
     return finding;
+  }
+
+  // Counts the case, as it is, towards that finding.
+  TriageResult join_whole(const Finding& same) const {
+    return joined(same, [&](Finding& finding) { widen(finding.bounds.value(), symptom_, names_in(case_)); });
   }
 
   // A new finding that has no trigger to look for. Its repro may still be made smaller.
@@ -326,7 +328,7 @@ class Triage {
     if (words) fresh.trigger = *words;
     const Finding* same = results_.find([&](const Finding& finding) { return finding.id == fresh.id; });
     if (same == nullptr) return add_whole(std::move(fresh), failed_.expected_case);
-    return joined(*same, [&](Finding& finding) { widen(finding.bounds.value(), symptom_, names_in(case_)); });
+    return join_whole(*same);
   }
 
   TriageResult file_invalid() const {
@@ -343,7 +345,7 @@ class Triage {
     }
     const Finding* same = results_.find(fits);
     if (same == nullptr) return std::nullopt;
-    return joined(*same, [&](Finding& finding) { widen(finding.bounds.value(), symptom_, names_in(case_)); });
+    return join_whole(*same);
   }
 
   TriageResult file_race(const Failing& race) {

@@ -40,8 +40,7 @@ std::optional<Failing> GraphParts::failing_alone(const Cutter& source, size_t no
   const bool is_other_error =
       !symptom->message.empty() &&
       !reports::say_the_same(whole.verdict.status, symptom->message, whole.message, names_in(whole_.tried));
-  const bool has_other_cure =
-      whole_.cure && !whole_.cure->empty() && !is_cured_by(*whole_.cure, ExpectedCase(alone), target_);
+  const bool has_other_cure = whole_.is_curable() && !is_cured_by(whole_.cure.value(), ExpectedCase(alone), target_);
   if (!is_other_error && !has_other_cure) return Failing{std::move(alone), std::move(*symptom)};
   if (other_failures_.empty() && !symptom->is_borderline())
     other_failures_.push_back({std::move(alone), std::move(*symptom)});

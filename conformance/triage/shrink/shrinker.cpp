@@ -224,7 +224,7 @@ bool Shrinker::has_the_symptom(const Failing& candidate, Step step) const {
   if (step != Step::subgraph || !can_cause(symptom, first_symptom_)) return false;
   // A slight error is in many a subgraph whose outputs are judged more closely than before.
   if (symptom.is_slight() && !first_symptom_.is_slight()) return false;
-  return symptom.message.empty() || (failing_.cure && !failing_.cure->empty());
+  return symptom.message.empty() || failing_.is_curable();
 }
 
 bool Shrinker::has_the_cure(const Failing& candidate) {
@@ -243,9 +243,7 @@ bool Shrinker::has_the_cure(const Failing& candidate) {
   return cure.size() < 2 || !needs_every_switch_ || std::ranges::none_of(cure, can_be_spared);
 }
 
-bool Shrinker::is_rewritten_graph() const {
-  return failing_.cure && !failing_.cure->empty() && smallest().model->nodes.size() > 1;
-}
+bool Shrinker::is_rewritten_graph() const { return failing_.is_curable() && smallest().model->nodes.size() > 1; }
 
 std::vector<Shrinker::Fix> Shrinker::find_fixes() {
   std::vector<Fix> fixes;
@@ -411,7 +409,7 @@ void Shrinker::finish() {
 }
 
 void Shrinker::update_cure() {
-  if (target_ == nullptr || !failing_.cure || failing_.cure->empty()) return;
+  if (target_ == nullptr || !failing_.is_curable()) return;
   failing_.cure = find_cure(ExpectedCase(smallest()), failure(), *target_);
 }
 

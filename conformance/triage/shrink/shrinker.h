@@ -30,6 +30,9 @@ struct Failing {
   Symptom symptom;
   Cure cure;
   bool varies = false;  // Another run gave other wrong values, or none. So the order of its error says nothing.
+
+  // Whether some switch is known to cure it.
+  bool is_curable() const { return cure && !cure->empty(); }
 };
 
 // Runs the case once. None if it is not valid.
