@@ -69,7 +69,7 @@ CheckOptions options_of(const CheckArguments& arguments) {
   }
   options.known.builtin = !arguments.no_shipped_known;
   // One case is rerun to look into a report, which must then stay.
-  if (!options.out) options.out = options.case_id.empty() ? "assay-out" : "assay-out/replay";
+  if (!options.out) options.out = options.case_ids.empty() ? "assay-out" : "assay-out/replay";
   return options;
 }
 

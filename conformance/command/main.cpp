@@ -87,8 +87,8 @@ void add_selecting_options(CLI::App& command, CheckArguments& arguments) {
       ->check(CLI::Range(1, 4096).description(""))
       ->type_name("N");
   command.add_option("--shard", arguments.shard, "Run part I of N, counted from 1")->type_name("I/N");
-  command.add_option("--case", options.case_id, "Rerun one generated case, such as layer/LSTM/17")
-      ->type_name("ID")
+  add_repeatable(command, "--case", options.case_ids, "ID", "Rerun this generated case, such as layer/LSTM/17")
+      ->delimiter(',')
       ->excludes(paths);
   add_input_options(command, options.inputs);
   add_limits(command, options.limits);

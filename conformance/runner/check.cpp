@@ -95,7 +95,7 @@ reports::Report set_up_and_run(const CheckOptions& options, const std::vector<Ru
   Runner runner(setup.runner);
   if (const std::optional<CheckOptions> slower = suit_slow_backends(options, runner.targets(), observer))
     return set_up_and_run(*slower, runtimes, observer, stop);
-  if (options.paths.empty() && options.case_id.empty() && !options.time) {
+  if (options.paths.empty() && options.case_ids.empty() && !options.time) {
     std::vector<bool> is_outside;
     for (const Target& target : runner.targets()) is_outside.push_back(target.spec.kind == BackendSpec::Kind::outside);
     setup.plan.follow_with(further_cases(options.selection, options.shard, is_outside),

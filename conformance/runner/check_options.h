@@ -22,7 +22,7 @@ struct CheckOptions {
   // Which cases there are.
   std::vector<std::filesystem::path> paths;  // Models, test folders or a layer file. If none, the generated suites.
   Selection selection;                       // Its operators may be in any letter case.
-  std::string case_id;                       // Only this generated case, such as "layer/LSTM/17".
+  Strings case_ids;                          // Only these generated cases, such as "layer/LSTM/17".
   InputChoices inputs;
   LayerOptions layer;
   std::string kernel;  // The name of a kernel that computes the one model in `paths` in one piece.

@@ -153,6 +153,15 @@ std::chrono::milliseconds choose_timeout(const CheckOptions& options) {
   return options.timeout.value_or(std::chrono::seconds(std::ranges::any_of(options.paths, is_model) ? 300 : 10));
 }
 
+std::vector<Series> named_cases(const Strings& ids, uint64_t seed) {
+  std::vector<Series> series;
+  std::set<std::string> seen;
+  for (const std::string& id : ids) {
+    if (seen.insert(lower_case(id)).second) series.push_back(single_case(id, seed));
+  }
+  return series;
+}
+
 std::vector<Series> choose_series(const CheckOptions& options, const std::vector<Source>& sources,
                                   const std::vector<fs::path>& models, CheckSetting setting) {
   if (models.empty() && !options.inputs.empty()) throw BadInput("--input, --dim and --range need a model to check");
@@ -163,7 +172,7 @@ std::vector<Series> choose_series(const CheckOptions& options, const std::vector
     setting.given.push_back({options.paths[0].string(), reports::GivenPath::Kind::model, series.count});
     return {std::move(series)};
   }
-  if (!options.case_id.empty()) return {single_case(options.case_id, options.selection.seed)};
+  if (!options.case_ids.empty()) return named_cases(options.case_ids, options.selection.seed);
   const Selection selection = with_proper_names(options.selection, models);
   std::vector<Series> series =
       models.empty() ? generated_series(selection) : given_series(options, sources, selection, setting);

@@ -32,7 +32,7 @@ reports::Report heading_of(const CheckOptions& options) {
   note("--suite", as_set(suites));
   if (selection.cases) note("--cases", {std::to_string(*selection.cases)});
   if (options.time) note("--time", {text("{:g}s", options.time->count())});
-  if (!options.case_id.empty()) note("--case", {lower_case(options.case_id)});
+  note("--case", as_set(options.case_ids));
   if (options.is_strict) note("--strict", {"given"});
   note("--input", options.inputs.files);
   note("--dim", options.inputs.dimensions);

@@ -37,7 +37,7 @@ std::optional<CheckOptions> suit_slow_backends(const CheckOptions& options, cons
   CheckOptions suited = options;
   if (!options.timeout)
     suited.timeout = std::chrono::seconds(std::max<int64_t>(10, std::llround(slowest_case * seconds)));
-  if (!options.selection.cases && !options.time && options.case_id.empty()) {
+  if (!options.selection.cases && !options.time && options.case_ids.empty()) {
     const std::vector<Series> all = generated_series(options.selection);
     double cases = 0;
     for (const Series& series : all) cases += static_cast<double>(series.count);

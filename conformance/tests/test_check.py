@@ -79,6 +79,10 @@ def test_filters_shards_and_reruns_leave_a_case_as_it_is(assay):
     assert assay.results("assay-out/replay") == [whole[7]]
     assert assay.results() == whole
 
+    first, second = whole[7]["case"], whole[2]["case"]
+    assay("check", *QUICK, "--case", f"{first},{second}", "--case", first.lower(), "--seed", 5)
+    assert assay.results("assay-out/replay") == [whole[7], whole[2]]
+
     assay("check", *QUICK, "--op", "Gemm,Softmax", "--cases", 20, "--seed", 6)
     assert ids(assay.results()) == ids(whole)
     assert assay.results() != whole
