@@ -30,12 +30,6 @@ struct Cause {
   bool is_of_shape() const { return failed_with(finding, Failure::shape); }
 };
 
-// What the model asks of an operator, as opposed to its types, sizes and numbers.
-bool is_request(const Trait& trait) {
-  using enum Trait::Kind;
-  return trait.kind == setting || trait.kind == sign || trait.kind == zero_entry || trait.kind == output;
-}
-
 bool have_one_message(const Finding& a, const Finding& b) {
   if (!a.bounds || !b.bounds || a.bounds->messages.empty() || b.bounds->messages.empty()) return true;
   std::vector<std::string> names{a.smallest, b.smallest};
@@ -56,22 +50,18 @@ bool quote_one_message(const Finding& a, const Finding& b) {
   return a.status == b.status && quotes(a) && quotes(b) && have_one_message(a, b);
 }
 
-// One bug may trip several checks, or err little on some inputs. That is believed where both need just the same
-// settings. A NaN is never put down to what gives finite errors.
+// Between slight and gross, either bug may be the cause. A NaN is never put down to what gives finite errors.
 bool have_one_symptom(const Cause& a, const Cause& b) {
   const std::string& first = a.trigger.error_order;
   const std::string& second = b.trigger.error_order;
   if (first.empty() || second.empty() || (a.trigger.diagnosis && b.trigger.diagnosis)) return true;
-  if ((first == "nan") != (second == "nan")) return false;
-  if (a.trigger.needs == b.trigger.needs && std::ranges::any_of(a.trigger.needs, is_request)) return true;
-  return (first == "slight") == (second == "slight") && have_one_message(a.finding, b.finding);
+  return (first == "nan") == (second == "nan") && (first == "slight") == (second == "slight") &&
+         have_one_message(a.finding, b.finding);
 }
 
-// A repro that passes without a setting, although it keeps all that `general` needs, shows a bug in that setting. Where
-// both need one setting of a kernel, a further one mostly just lets the same bug show.
+// A repro that passes without a setting, although it keeps all that `general` needs, shows a bug in that setting.
 bool needs_another_setting(const Trigger& general, const Trigger& specific) {
   if (general.diagnosis || general.error_order.empty() || specific.error_order.empty()) return false;
-  if (!has_cure(general) && std::ranges::any_of(general.needs, is_request)) return false;
   return std::ranges::any_of(specific.needs,
                              [&](const Trait& need) { return is_request(need) && !general.needs.contains(need); });
 }
@@ -98,31 +88,11 @@ bool explains_in_its_operators(const Cause& general, const Cause& specific) {
   // A rewrite that gives a wrong shape gives an error once another node reads that.
   const auto is_about_shape = [](const Cause& cause) { return cause.is_of_shape() || cause.is_error(); };
   if (general.mode() != specific.mode() && !(is_about_shape(general) && is_about_shape(specific))) return false;
+  if (fewer.details && more.details && fewer.details != more.details) return false;
   if (fewer.links != more.links && are_other_changes(general.finding.changes, specific.finding.changes)) return false;
   // All bugs of one pass need its pattern, so here even small extents and signs tell them apart.
   return std::ranges::includes(specific.ops(), general.ops()) && std::ranges::includes(more.needs, fewer.needs) &&
          names_all(more.at_least, fewer.at_least);
-}
-
-// The ports and the kinds of input that it needs, whichever operator has them.
-std::set<Trait> needs_in_any_operator(const Trigger& trigger) {
-  std::set<Trait> needs;
-  for (const Trait& need : trigger.needs) {
-    needs.insert(is_request(need) ? Trait{Trait::Kind::setting, {}, need.name, need.value}
-                                  : Trait{need.kind, {}, need.name, need.value});
-  }
-  for (const auto& [trait, amount] : trigger.at_least) {
-    if (trait.kind == Trait::Kind::entry) needs.insert({.kind = Trait::Kind::setting, .name = trait.name});
-  }
-  return needs;
-}
-
-// A pass that mishandles a DequantizeLinear does so before a Reshape, a Slice or a Transpose alike.
-bool differ_only_in_a_neighbour(const Cause& a, const Cause& b) {
-  std::vector<std::string> unshared;
-  std::ranges::set_symmetric_difference(a.ops(), b.ops(), std::back_inserter(unshared));
-  return unshared.size() == 2 && a.ops().size() == b.ops().size() && !a.trigger.needs.empty() &&
-         a.trigger.needs == b.trigger.needs && have_one_symptom(a, b);
 }
 
 // A graph may shrink no further than to a node and a bystander, if the node's error reads otherwise when it is alone.
@@ -133,38 +103,12 @@ bool repeats_error_of_a_layer(const Cause& layer, const Cause& graph) {
          quote_one_message(layer.finding, graph.finding);
 }
 
-bool overlap(const auto& a, const auto& b) { return std::ranges::find_first_of(a, b) != a.end(); }
-
-// A pass matches its pattern in many spellings: with a Cast before it, at another opset, or after a second pass has
-// taken over. Their repros differ, but one message or one harmful change shows that the pass overlooks the same thing.
-bool is_one_oversight(const Cause& a, const Cause& b) {
-  const auto is_rewritten = [](const Cause& cause) {
-    return cause.is_graph() && has_cure(cause.trigger) && !cause.trigger.is_lossy;
-  };
-  if (!is_rewritten(a) || !is_rewritten(b) || !overlap(*a.trigger.switches, *b.trigger.switches)) return false;
-  if (a.finding.status != b.finding.status || a.finding.reason != b.finding.reason) return false;
-  if (overlap(a.ops(), b.ops()) && quote_one_message(a.finding, b.finding)) return true;
-  return overlap(a.finding.changes, b.finding.changes) && have_one_symptom(a, b) &&
-         (std::ranges::includes(a.ops(), b.ops()) || std::ranges::includes(b.ops(), a.ops()));
-}
-
-// Operators have their own arithmetic, but a family shares the code that checks its inputs and works out shapes.
-bool is_in_shared_code(const Cause& a, const Cause& b) {
-  if (a.trigger.error_order.empty() || b.trigger.error_order.empty() || a.is_graph() != b.is_graph()) return false;
-  if (a.finding.status != b.finding.status || a.finding.reason != b.finding.reason) return false;
-  const bool has_one_quote = quote_one_message(a.finding, b.finding);
-  if (a.is_graph()) return has_cure(a.trigger) && differ_only_in_a_neighbour(a, b);
-  const std::set<Trait> needs = needs_in_any_operator(a.trigger);
-  const std::set<Trait> others = needs_in_any_operator(b.trigger);
-  if (a.ops() == b.ops() || needs.empty()) return false;
-  if (needs == others && (has_one_quote || (has_cure(a.trigger) && have_one_symptom(a, b)))) return true;
-  // A further setting, such as keepdims, may be needed only so that the wrong shape differs from the right one.
-  const std::set<Trait>& fewer = needs.size() < others.size() ? needs : others;
-  return a.is_of_shape() && fewer.size() > 1 && std::ranges::any_of(fewer, is_request) &&
-         std::ranges::includes(needs, fewer) && std::ranges::includes(others, fewer);
-}
-
 }  // namespace
+
+bool is_request(const Trait& trait) {
+  using enum Trait::Kind;
+  return trait.kind == setting || trait.kind == sign || trait.kind == zero_entry || trait.kind == output;
+}
 
 bool is_of_lower_precision(const Trigger& trigger) {
   return trigger.diagnosis && trigger.diagnosis->kind == Trait::Kind::lower_precision;
@@ -237,7 +181,7 @@ bool accounts_for(const Trigger& general, const Trigger& specific) {
 }
 
 bool are_other_changes(const std::set<std::string>& a, const std::set<std::string>& b) {
-  return !a.empty() && !b.empty() && !overlap(a, b);
+  return !a.empty() && !b.empty() && std::ranges::find_first_of(a, b) == a.end();
 }
 
 bool have_one_cause(const Finding& earlier, const Finding& later) {
@@ -251,11 +195,10 @@ bool have_one_cause(const Finding& earlier, const Finding& later) {
     if (trigger.is_shortcut) return false;
     if (is_of_lower_precision(trigger) && is_of_lower_precision(fresh.trigger))
       return !earlier.known || old.ops() == fresh.ops();
-    if (!earlier.known && is_one_oversight(old, fresh)) return true;
     if (trigger.switches && fresh.trigger.switches && trigger.switches != fresh.trigger.switches) return false;
     if (trigger.is_lossy || fresh.trigger.is_lossy) return trigger.is_lossy == fresh.trigger.is_lossy;
     if (explains_in_its_operators(old, fresh) || repeats_error_of_a_layer(old, fresh)) return true;
-    return !earlier.known && (explains_in_its_operators(fresh, old) || is_in_shared_code(old, fresh));
+    return !earlier.known && explains_in_its_operators(fresh, old);
   });
 }
 
@@ -268,22 +211,25 @@ void absorb(Bounds& earlier, const Bounds& later) {
   earlier.cases.insert(later.cases.begin(), later.cases.end());
 }
 
-void absorb(Finding& earlier, const Finding& later) {
-  earlier.cases += later.cases;
-  earlier.changes.insert(later.changes.begin(), later.changes.end());
-  if (earlier.bounds && later.bounds) absorb(*earlier.bounds, *later.bounds);
+void add_operators(Finding& earlier, const Finding& later) {
   const auto stands_alone = [](const Finding& finding) {
     return !finding.conditions.empty() &&
            (is_of_lower_precision(finding.conditions[0]) || !Cause{finding, finding.conditions[0]}.is_graph());
   };
-  if (!std::ranges::includes(earlier.ops, later.ops) && stands_alone(earlier) && stands_alone(later)) {
-    for (Trigger& trigger : earlier.conditions) {
-      if (trigger.ops.empty()) trigger.ops = earlier.ops;
-    }
-    std::vector<std::string> both;
-    std::ranges::set_union(earlier.ops, later.ops, std::back_inserter(both));
-    earlier.ops = std::move(both);
+  if (std::ranges::includes(earlier.ops, later.ops) || !stands_alone(earlier) || !stands_alone(later)) return;
+  for (Trigger& trigger : earlier.conditions) {
+    if (trigger.ops.empty()) trigger.ops = earlier.ops;
   }
+  std::vector<std::string> both;
+  std::ranges::set_union(earlier.ops, later.ops, std::back_inserter(both));
+  earlier.ops = std::move(both);
+}
+
+void absorb(Finding& earlier, const Finding& later) {
+  earlier.cases += later.cases;
+  earlier.changes.insert(later.changes.begin(), later.changes.end());
+  if (earlier.bounds && later.bounds) absorb(*earlier.bounds, *later.bounds);
+  add_operators(earlier, later);
   for (Trigger trigger : later.conditions) {
     if (trigger.ops.empty() && later.ops != earlier.ops) trigger.ops = later.ops;
     if (std::ranges::count(earlier.conditions, trigger) == 0) earlier.conditions.push_back(std::move(trigger));

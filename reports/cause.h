@@ -2,9 +2,12 @@
 
 #include "reports/report.h"
 
-// When two failures count as one. These rules need no backend, so they also serve to merge reports.
+// When two failures count as one, so that only one repro is kept. These rules need no backend, so they also serve to
+// merge reports. What is only likely to be one cause is left to folding.h.
 namespace assay::reports {
 
+// What the model asks of an operator, as opposed to its types, sizes and numbers.
+bool is_request(const Trait& trait);
 // Whether the diagnosis is that the attribute or input of this trait is ignored, whatever its value.
 bool ignores(const Trigger& trigger, const Trait& trait);
 
@@ -44,8 +47,9 @@ bool are_other_changes(const std::set<std::string>& a, const std::set<std::strin
 bool have_one_cause(const Finding& earlier, const Finding& later);
 // Widens `earlier` to hold both.
 void absorb(Bounds& earlier, const Bounds& later);
-// Counts the cases of `later` towards `earlier`, whose id and repro stay. Unless that is a graph, it
-// gains the operators of `later`.
+// `earlier` gains the operators of `later`, unless either is a graph.
+void add_operators(Finding& earlier, const Finding& later);
+// Counts the cases of `later` towards `earlier`, whose id and repro stay.
 void absorb(Finding& earlier, const Finding& later);
 
 }  // namespace assay::reports

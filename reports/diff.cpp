@@ -17,6 +17,11 @@ namespace {
 // Between runs of different cases, the share of refusals must rise by this many standard errors to count.
 constexpr double least_standard_errors = 4;
 
+// Two runs may arrive at one cause from different cases, and so under different ids.
+bool look_alike(const Finding& earlier, const Finding& later) {
+  return have_one_cause(earlier, later) || (!earlier.known && share_a_signature(earlier, later));
+}
+
 // One backend in one report.
 struct Side {
   const Report& report;
@@ -27,13 +32,11 @@ struct Side {
     return found == backend.support.end() ? nullptr : &found->second;
   }
 
-  // Two runs may arrive at one cause from different cases, and so under different ids.
   bool has(const Finding& listed) const {
     return std::ranges::all_of(members_of(listed), [&](Finding finding) {
       finding.backend = backend.label;
       return std::ranges::any_of(report.findings, [&](const Finding& own) {
-        return std::ranges::any_of(members_of(own),
-                                   [&](const Finding& member) { return have_one_cause(member, finding); });
+        return std::ranges::any_of(members_of(own), [&](const Finding& member) { return look_alike(member, finding); });
       });
     });
   }
@@ -255,7 +258,7 @@ bool has_new_cause(const Finding& finding, const Side& before, const Report& aft
                                [&](const Finding& listed) { return std::ranges::any_of(members_of(listed), test); });
   };
   return !has_member(before.report, [&](const Finding& old) {
-    if (!have_one_cause(old, same)) return false;
+    if (!look_alike(old, same)) return false;
     return finding.known || !has_member(after, [&](const Finding& listed) {
              return listed.known && listed.backend == finding.backend &&
                     (listed.id == old.id || have_one_key(listed, old));

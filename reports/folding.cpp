@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "reports/cause.h"
 #include "reports/ranking.h"
 #include "reports/wording.h"
 
@@ -50,18 +51,23 @@ std::string lasting_words(const Finding& finding) {
   return words;
 }
 
-Finding folded(std::vector<Finding> members) {
+// The worst form speaks for all.
+Finding one_bug_of(std::span<const Finding> members) {
+  Finding all = *std::ranges::min_element(members, {}, &Finding::severity);
+  for (const Finding& member : members) add_operators(all, member);
+  all.id = members.front().id;
+  all.met_while_shrinking = members.front().met_while_shrinking;
+  return all;
+}
+
+Finding list_of(std::span<const Finding> members) {
   Finding all = members.front();
-  all.cases = 0;
   std::set<std::string> ops;
   std::set<std::string> triggers;
-  std::set<std::string> reasons;
   std::set<std::string> messages;
   for (const Finding& member : members) {
-    all.cases += member.cases;
     ops.insert(member.ops.begin(), member.ops.end());
     triggers.insert(member.trigger);
-    reasons.insert(member.known_reason);
     messages.insert(fold_key(member));
   }
   all.ops.assign(ops.begin(), ops.end());
@@ -69,9 +75,20 @@ Finding folded(std::vector<Finding> members) {
                     ? fmt::format("a model that breaks one of {}", counted(std::ssize(triggers), "rule"))
                     : fmt::format("{} with {}", counted(std::ssize(members), "form"),
                                   messages.size() == 1 ? "this message" : counted(std::ssize(messages), "message"));
+  all.passes_if.clear();
+  return all;
+}
+
+Finding folded(std::vector<Finding> members) {
+  Finding all = fold_key(members.front()).empty() ? one_bug_of(members) : list_of(members);
+  all.cases = 0;
+  std::set<std::string> reasons;
+  for (const Finding& member : members) {
+    all.cases += member.cases;
+    reasons.insert(member.known_reason);
+  }
   if (reasons.size() > 1)
     all.known_reason += fmt::format(" (and {})", counted(std::ssize(reasons) - 1, "other reason"));
-  all.passes_if.clear();
   all.members = std::move(members);
   return all;
 }
@@ -83,10 +100,23 @@ std::string fold_key(const Finding& finding) {
   return fmt::format("{} {}", kind_key(finding), finding.severity == Severity::refusal ? lasting_words(finding) : "");
 }
 
+// Only the first of a group gives it signatures, so no chain of likenesses draws in what is unlike that one.
+std::string ListedIds::by_signature(const Finding& finding) {
+  const auto [listed, is_new] = by_id_.try_emplace(finding.id, finding.id);
+  if (!is_new) return listed->second;
+  const auto key_of = [&](const std::string& signature) { return Key(finding.backend, finding.known, signature); };
+  for (const std::string& signature : finding.signatures) {
+    if (const auto first = by_signature_.find(key_of(signature)); first != by_signature_.end())
+      return listed->second = first->second;
+  }
+  for (const std::string& signature : finding.signatures) by_signature_[key_of(signature)] = finding.id;
+  return finding.id;
+}
+
 // A finding whose message is listed claims no operator. So the groups stay the same in whatever order they are folded.
 std::string ListedIds::of(const Finding& finding) {
   const std::string key = fold_key(finding);
-  if (key.empty()) return finding.id;
+  if (key.empty()) return by_signature(finding);
   const auto [listed, is_new] = by_key_.try_emplace(key, finding.id);
   if (is_new && finding.severity == Severity::refusal) {
     const std::string subject = finding.has_edge_inputs ? "" : first_operator(finding);
@@ -114,6 +144,12 @@ std::vector<Finding> fold(std::vector<Finding> findings) {
 
 std::span<const Finding> members_of(const Finding& finding) {
   return finding.members.empty() ? std::span(&finding, 1) : std::span(finding.members);
+}
+
+bool is_list(const Finding& finding) { return !finding.members.empty() && !fold_key(finding).empty(); }
+
+bool share_a_signature(const Finding& a, const Finding& b) {
+  return a.backend == b.backend && std::ranges::find_first_of(a.signatures, b.signatures) != a.signatures.end();
 }
 
 std::vector<Finding> unfold(std::span<const Finding> listed) {

@@ -137,6 +137,7 @@ void fields(Record& record, Trigger& trigger) {
   record.if_set("switches", trigger.switches);
   record.if_set("lossy", trigger.is_lossy);
   record.if_set("error_order", trigger.error_order);
+  record.if_set("details", trigger.details);
   if (!record.is_reading()) return;
 
   for (const auto& [trait, amount] : traits) {
@@ -207,6 +208,7 @@ void fields(Record& record, Finding& finding) {
   record("passes_if", finding.passes_if);
   record("switches", finding.switches);
   record.if_set("changes", finding.changes);
+  record.if_set("signatures", finding.signatures);
   record.if_set("met_while_shrinking", finding.met_while_shrinking);
   record("notes", finding.notes);
   record("elsewhere", finding.elsewhere);

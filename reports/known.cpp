@@ -53,8 +53,8 @@ struct StoredTrigger : Trigger {};
 struct StoredBounds : Bounds {};
 
 void fields(Record& record, StoredTrigger& trigger) {
-  record.allow_only(
-      {"traits", "explained_by", "needs", "at_least", "diagnosis", "ops", "links", "switches", "lossy", "error_order"});
+  record.allow_only({"traits", "explained_by", "needs", "at_least", "diagnosis", "ops", "links", "switches", "lossy",
+                     "error_order", "details"});
   reports::fields(record, static_cast<Trigger&>(trigger));
 }
 

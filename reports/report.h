@@ -116,6 +116,8 @@ struct Trigger {
   std::optional<std::vector<std::string>> switches;
   bool is_lossy = false;    // Those switches turn off what gives up accuracy on purpose.
   std::string error_order;  // "slight", "gross" or "nan" for wrong values, and otherwise "none".
+  // Only for a graph that a switch cures: the details of its pattern that the failure needs, as in "order Sub".
+  std::optional<std::set<std::string>> details;
 
   bool has_need(Trait::Kind kind) const;
   bool operator==(const Trigger&) const = default;
@@ -181,6 +183,8 @@ struct Finding {
   std::vector<std::string> switches;  // The repro passes with these of the backend's switches off.
   // Each turned an idiom that passes into a case with this cause, as "operand-order Pow.B" does.
   std::set<std::string> changes;
+  // Findings that have one of these in common are listed as one. They come from the repro, and never change.
+  std::vector<std::string> signatures;
   std::vector<std::string> notes;
   std::map<std::string, std::string> elsewhere;  // The other backends' verdicts on the repro, by label.
   std::vector<Trigger> conditions;               // The repro's, then those of other cases that were found to be alike.

@@ -63,8 +63,7 @@ std::string first_few(std::vector<std::string> items, size_t count, std::string_
 std::string subject_words(const Finding& finding) {
   constexpr size_t most_operators = 3;
   if (finding.ops.empty()) return "Graphs";
-  if (!finding.members.empty() || lists_separate_operators(finding))
-    return first_few(finding.ops, most_operators, ", ");
+  if (is_list(finding) || lists_separate_operators(finding)) return first_few(finding.ops, most_operators, ", ");
   return fmt::format("{}", fmt::join(finding.ops, "+"));
 }
 

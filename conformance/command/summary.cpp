@@ -7,6 +7,7 @@
 #include "conformance/runner/output_folder.h"
 #include "engine/base/text.h"
 #include "reports/cause.h"
+#include "reports/folding.h"
 #include "reports/ranking.h"
 #include "reports/wording.h"
 
@@ -89,7 +90,7 @@ std::string operators_of(const std::vector<const Finding*>& findings) {
   Strings order;
   std::map<std::string, int64_t> counts;
   for (const Finding* finding : findings) {
-    const Strings names = finding->members.empty() && !lists_separate_operators(*finding)
+    const Strings names = !is_list(*finding) && !lists_separate_operators(*finding)
                               ? Strings{finding->ops.empty() ? "graphs" : join(finding->ops, "+")}
                               : finding->ops;
     for (const std::string& name : names) {

@@ -8,6 +8,7 @@
 #include "conformance/case/case_folder.h"
 #include "conformance/runner/file_hash.h"
 #include "engine/base/file.h"
+#include "reports/folding.h"
 #include "reports/html.h"
 #include "reports/json.h"
 #include "reports/junit.h"
@@ -269,7 +270,12 @@ void OutputFolder::write(const reports::Report& report) {
     check_results();
   }
   save_progress(report);
-  for (const reports::Finding& finding : report.findings) write_issue(report, finding);
+  for (const reports::Finding& finding : report.findings) {
+    write_issue(report, finding);
+    for (const reports::Finding& member : finding.members) {
+      if (!is_list(finding) && member.repro != finding.repro) write_issue(report, member);
+    }
+  }
   Strings foreign;
   for (const Page& page : pages) {
     // Another program may have written it while the run went on.

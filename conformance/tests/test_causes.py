@@ -1,5 +1,6 @@
 """A finding names the switches that cure it, keeps its bug while it shrinks, and joins only what is one cause."""
 
+import math
 import os
 import subprocess
 from pathlib import Path
@@ -71,12 +72,19 @@ def test_a_repro_keeps_an_order_of_operands_that_matters(assay):
 
 def test_one_oversight_of_a_pass_is_one_finding_in_every_spelling_of_its_idiom(assay):
     assay("check", "--backend", "onnxruntime", "--suite", "pattern", "--op", "Sqrt", "--cases", 120, status=1)
-    wrong = [finding for finding in assay.report()["findings"] if finding["severity"] == "wrong"]
-    fused = [finding for finding in wrong if finding["switches"] == ["LayerNormFusionL1"] and "changes" in finding]
-    [swapped] = [finding for finding in fused if "operand-order Pow.B" in finding["changes"]]
-    assert len({tuple(condition.get("ops", [])) for condition in swapped["conditions"]}) > 1
-    [exponent] = [finding for finding in fused if "value Pow.B" in finding["changes"]]
-    assert not any(change.startswith("operand-order") for change in exponent["changes"])
+    listed = assay.report()["findings"]
+    fused = [finding for finding in listed if finding["switches"][-1:] in (["LayerNormFusionL1"], ["LayerNormFusionL2"])]
+
+    def details_of(finding):
+        return {detail for form in finding.get("members", [finding]) for detail in form["conditions"][0].get("details", [])}
+
+    [swapped] = [finding for finding in fused if "order Pow" in details_of(finding)]
+    assert details_of(swapped) == {"order Pow"}
+    assert len({tuple(form["ops"]) for form in swapped["members"]}) > 1
+    [exponent] = [finding for finding in fused if "value Pow.B" in details_of(finding)]
+    assert "the outputs are those of the same model where Pow.B is 2" in exponent["notes"]
+    # A node that the idiom has twice does not keep the shrinker from the sizes.
+    assert max(math.prod(form["differences"][0]["shape"]) for form in exponent.get("members", [exponent])) <= 4
 
 
 def test_a_race_is_one_finding_in_any_graph_and_its_entry_covers_only_that_operator(assay):

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/triage/bounds.h"
+#include "conformance/triage/pattern_details.h"
 #include "conformance/triage/precision_note.h"
 #include "conformance/triage/trigger_tests.h"
 #include "reports/cause.h"
@@ -65,10 +66,11 @@ const Finding* find_trusted(const ResultMaker& results, const Failing& failing) 
   });
 }
 
-const Finding* find_explanation(const ResultMaker& results, shrink::Shrinker& shrinker) {
+const Finding* find_explanation(const ResultMaker& results, shrink::Shrinker& shrinker, Target& target) {
   return find_candidate(results, shrinker.failing(), [&](const Finding& finding, const Trigger& trigger) {
     // What a rewrite needs is mostly its pattern, which all its bugs share. Only their repros tell them apart.
     if (has_cure(trigger) && !trigger.links.empty() && finding.cases < cases_before_trust) return false;
+    if (trigger.details && trigger.details != names_of(find_pattern_details(shrinker, target))) return false;
     return shrinker.still_fails(with_only(trigger, shrinker.smallest(), shrinker.most_elements())) &&
            (trigger.is_shortcut || !remove_trigger(trigger, shrinker).survivor);
   });

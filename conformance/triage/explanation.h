@@ -13,7 +13,7 @@ inline constexpr int64_t cases_before_trust = 6;
 const reports::Finding* find_trusted(const ResultMaker& results, const shrink::Failing& failing);
 
 // A finding with the same cure, whose trigger is enough for the failure of the shrinker's case, and is needed for it.
-const reports::Finding* find_explanation(const ResultMaker& results, shrink::Shrinker& shrinker);
+const reports::Finding* find_explanation(const ResultMaker& results, shrink::Shrinker& shrinker, Target& target);
 
 // The backend's finding of a lower precision, with the failure's operators added, if that accounts for it.
 std::optional<TriageResult> join_lower_precision(const ResultMaker& results, const shrink::Failing& failing,

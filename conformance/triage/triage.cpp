@@ -12,7 +12,7 @@
 #include "conformance/triage/known_causes.h"
 #include "conformance/triage/race.h"
 #include "conformance/triage/shrink/graph_parts.h"
-#include "conformance/triage/smaller_repro.h"
+#include "conformance/triage/whole_case.h"
 #include "reports/cause.h"
 
 namespace assay {
@@ -27,9 +27,6 @@ using shrink::fail_alike;
 using shrink::Failing;
 using shrink::Shrinker;
 
-// How many cases a finding that could not be shrunk remembers. As a known failure it covers only those.
-constexpr size_t most_recorded_cases = 2000;
-
 // A larger case whose results vary is likely a race too.
 constexpr int64_t most_varying_elements = 1 << 18;
 
@@ -42,7 +39,8 @@ class Triage {
         verdict_(failed.trial.verdict),
         symptom_(shrink::symptom_in(failed.expected_case, failed.trial)),
         backend_triage_(backend_triages[failed.backend]),
-        results_(failed, findings, backend_triages) {}
+        results_(failed, findings, backend_triages),
+        whole_(failed, symptom_, backend_triage_, results_) {}
 
   TriageResult run() {
     if (BackendTriage::Known* known = find_recorded(backend_triage_, failed_, symptom_))
@@ -51,19 +49,19 @@ class Triage {
     // Stored outputs hold only for the file as it is.
     if (verdict_.failed_with(Failure::stored_output) || verdict_.by_stored_outputs ||
         (has_no_oracle && case_.data.at(0).has_stored_outputs())) {
-      return file_whole(content_need(content_hash(case_)),
-                        "the file " + std::filesystem::path(case_.id).filename().string());
+      return whole_.file(content_need(content_hash(case_)),
+                         "the file " + std::filesystem::path(case_.id).filename().string());
     }
-    if (failed_.expected_case.due_refusal()) return file_invalid();
+    if (failed_.expected_case.due_refusal()) return whole_.file_invalid();
     if (may_be_unsteady_entry(backend_triage_, failed_, symptom_)) {
-      if (BackendTriage::Known* known = find_unsteady(backend_triage_, failed_, symptom_, repetition())) {
+      if (BackendTriage::Known* known = find_unsteady(backend_triage_, failed_, symptom_, whole_.repetition())) {
         return results_.under_known(*known);
       }
     }
-    if (!case_.earlier.empty()) return file_whole({Trait::Kind::earlier_case});
-    if (!can_shrink(failed_.expected_case)) return file_as_it_is();
+    if (!case_.earlier.empty()) return whole_.file({Trait::Kind::earlier_case});
+    if (!can_shrink(failed_.expected_case)) return whole_.file_as_it_is();
     if (const Finding* layer = find_wrong_layer()) return {*layer};
-    if (repetition_ && repetition_ != Repetition::always) return file_unrepeated();
+    if (whole_.is_known_not_to_repeat()) return whole_.file_unrepeated();
     return file_by_parts();
   }
 
@@ -93,7 +91,7 @@ class Triage {
       // Each crash costs a worker, so the cure of one is looked for only once it is down to its part.
       const int64_t nodes = std::ssize(rest->tried.model->nodes);
       if (verdict_.status == Status::fail && nodes > 1 && nodes <= shrink::most_cheap_nodes) find_cure(*rest, target());
-      if (is_race(*rest)) return file_race(*rest);
+      if (is_race(*rest)) return whole_.file_race(*rest);
       shrink::GraphParts parts(*rest, suspected_operators(), target());
       std::optional<Failing> without_trigger;
       while (std::optional<Failing> part = parts.next()) {
@@ -157,40 +155,39 @@ class Triage {
     if (const Finding* trusted = find_trusted(results_, part)) return join(*trusted);
 
     find_cure(part, target());
-    if (is_race(part)) return file_race(part);
+    if (is_race(part)) return whole_.file_race(part);
     if (is_loss_on_purpose(part, target())) {
       if (BackendTriage::Known* known = find_lossy_entry(backend_triage_, *part.cure)) return known;
       if (const Finding* same = results_.find([&](const Finding& finding) { return is_loss_by(finding, *part.cure); }))
         return join(*same);
     }
-    if (part.varies && shrink::elements_in(part.tried) > most_varying_elements) return file_unshrunk();
+    if (part.varies && shrink::elements_in(part.tried) > most_varying_elements) return whole_.file_varying();
     Shrinker shrinker(part, target());
     shrinker.avoid([&](const Failing& candidate) { return known_causes.is_ruled_out(candidate); });
-    const Finding* explained = find_explanation(results_, shrinker);
-    if (explained == nullptr && shrinker.drop_settings()) explained = find_explanation(results_, shrinker);
+    const Finding* explained = find_explanation(results_, shrinker, target());
+    if (explained == nullptr && shrinker.drop_settings()) explained = find_explanation(results_, shrinker, target());
     const std::set<std::string> changes =
         part.is_curable() ? find_harmful_change(case_, target()) : std::set<std::string>();
     if (explained != nullptr && !reports::are_other_changes(explained->changes, changes)) return join(*explained);
 
     // What a worker has run before misleads the shrinker too. Starting a worker is slow, so retry in a fresh one only
     // if this backend has already had such a failure.
-    const bool is_stateful =
-        find_unshrunk(Trait::Kind::earlier_case) != nullptr || find_unshrunk(Trait::Kind::not_repeated) != nullptr;
-    if (is_stateful && !fails_afresh()) return file_unrepeated();
+    if (whole_.is_like_an_unsteady_finding() && !whole_.fails_afresh()) return whole_.file_unrepeated();
     return shrink_to_cause(part, shrinker, known_causes, changes);
   }
 
   Cause shrink_to_cause(const Failing& part, Shrinker& shrinker, const KnownCauses& known_causes,
                         const std::set<std::string>& changes) {
-    const Trigger residue = residue_of(shrinker.failing());
+    Trigger residue = residue_of(shrinker.failing());
     shrinker.finish();
     shrinker.update_cure();
     const ExpectedCase smallest(shrinker.smallest());
     const Trial trial = try_case(smallest, target());
-    if (!fail_alike(trial.verdict, shrinker.failure())) return file_unshrunk();
+    if (!fail_alike(trial.verdict, shrinker.failure())) return whole_.file_unshrunk();
 
     Finding fresh = describe(shrinker, smallest, trial);
     fresh.changes = changes;
+    residue.details = fresh.conditions[0].details;
     if (BackendTriage::Known* known = known_causes.find_by_cause(part, shrinker.failing(), fresh.conditions[0]))
       return known;
     if (BackendTriage::Known* known = known_causes.find_by_switch(fresh)) return known;
@@ -209,7 +206,7 @@ class Triage {
       });
     }
     const Trial confirmed = backend_triage_.workers().try_afresh(smallest);
-    if (!fail_alike(confirmed.verdict, trial.verdict)) return file_unshrunk();
+    if (!fail_alike(confirmed.verdict, trial.verdict)) return whole_.file_unshrunk();
     fresh.id = results_.free_id(fresh);
     fresh.bounds = measure_bounds(shrinker.failing(), target());
     widen(*fresh.bounds, part);
@@ -252,121 +249,8 @@ class Triage {
 
   // A failure that comes by chance passes without the trigger as it would have with it.
   Cause if_it_repeats(BackendTriage::Known* known) {
-    if (!repetition_ && fail_alike(try_case(failed_.expected_case, target()).verdict, verdict_))
-      repetition_ = Repetition::always;
-    if (repetition() == Repetition::always) return known;
-    return file_unrepeated();
-  }
-
-  Repetition repetition() {
-    if (!repetition_) repetition_ = backend_triage_.workers().find_repetition(failed_);
-    return *repetition_;
-  }
-
-  bool fails_afresh() {
-    if (!fails_afresh_)
-      fails_afresh_ = fail_alike(backend_triage_.workers().try_afresh(failed_.expected_case).verdict, verdict_);
-    return *fails_afresh_;
-  }
-
-  TriageResult file_unshrunk() { return fails_afresh() ? file_as_it_is() : file_unrepeated(); }
-
-  TriageResult file_unrepeated() {
-    const auto may_be_its_cause = [&](const Finding& race) {
-      return verdict_.status == race.status && std::ranges::includes(case_.ops(), race.ops);
-    };
-    if (std::optional<TriageResult> race = join_race(may_be_its_cause)) return std::move(*race);
-    for (const Trait::Kind need : {Trait::Kind::earlier_case, Trait::Kind::not_repeated}) {
-      const Finding* same = find_unshrunk(need);
-      if (same != nullptr && same->cases >= cases_before_trust) return join_whole(*same);
-    }
-    if (backend_triage_.workers().fails_after(failed_.earlier, failed_.expected_case, verdict_)) {
-      if (const Finding* same = find_unshrunk(Trait::Kind::earlier_case)) return join_whole(*same);
-      Case paired = case_;
-      paired.earlier = backend_triage_.workers().find_earlier_cases(failed_.expected_case, verdict_, failed_.earlier);
-      return add_whole(whole({Trait::Kind::earlier_case}), ExpectedCase(std::move(paired)));
-    }
-    return file_whole({Trait::Kind::not_repeated});
-  }
-
-  Finding whole(const Trait& need) const {
-    Finding finding = results_.whole(need);
-    finding.bounds = bounds_of(symptom_);
-    return finding;
-  }
-
-  // Counts the case, as it is, towards that finding.
-  TriageResult join_whole(const Finding& same) const {
-    return joined(same, [&](Finding& finding) { widen(finding.bounds.value(), symptom_, names_in(case_)); });
-  }
-
-  // A new finding that has no trigger to look for. Its repro may still be made smaller.
-  TriageResult add_whole(Finding fresh, const ExpectedCase& repro) const {
-    TriageWorkers& workers = backend_triage_.workers();
-    const Trigger& trigger = fresh.conditions.at(0);
-    if (fresh.switches.empty() && verdict_.status != Status::timeout &&
-        (trigger.has_need(Trait::Kind::content) || trigger.has_need(Trait::Kind::unshrunk)))
-      fresh.switches = shrink::find_cure(repro, verdict_, workers.target()).value_or(Strings());
-    std::optional<Case> smaller =
-        trigger.has_need(Trait::Kind::content) ? std::nullopt : smaller_repro(repro, symptom_, workers);
-    if (!smaller) return results_.add(std::move(fresh), repro, failed_.trial);
-    const ExpectedCase smallest(std::move(*smaller));
-    const Trial trial = smallest.source().earlier.empty()
-                            ? try_case(smallest, workers.target(verdict_.status == Status::timeout))
-                            : workers.try_afresh(smallest);
-    if (!fail_alike(trial.verdict, verdict_)) return results_.add(std::move(fresh), repro, failed_.trial);
-    if (trigger.has_need(Trait::Kind::unshrunk)) {
-      fresh.trigger = "as in " + describe_model(*smallest.source().model);
-      fresh.bounds.value().cases.insert(case_hash(smallest.source()));
-    }
-    return results_.add(std::move(fresh), smallest, trial);
-  }
-
-  // `words` say more of the trigger than its need does.
-  TriageResult file_whole(const Trait& need, const std::optional<std::string>& words = std::nullopt) const {
-    Finding fresh = whole(need);
-    if (words) fresh.trigger = *words;
-    const Finding* same = results_.find([&](const Finding& finding) { return finding.id == fresh.id; });
-    if (same == nullptr) return add_whole(std::move(fresh), failed_.expected_case);
-    return join_whole(*same);
-  }
-
-  TriageResult file_invalid() const {
-    const Trait need{.kind = Trait::Kind::broken_rule, .value = case_.variant};
-    BackendTriage::Known* known = find_broken_rule(backend_triage_, results_.whole(need), failed_, symptom_);
-    return known != nullptr ? results_.under_known(*known) : file_whole(need);
-  }
-
-  // To the first known failure or finding that is a race and passes the test.
-  std::optional<TriageResult> join_race(const std::function<bool(const Finding&)>& test) {
-    const auto fits = [&](const Finding& finding) { return is_of_race(finding.conditions.at(0)) && test(finding); };
-    for (BackendTriage::Known& known : backend_triage_.known()) {
-      if (fits(known.finding)) return results_.under_known(known);
-    }
-    const Finding* same = results_.find(fits);
-    if (same == nullptr) return std::nullopt;
-    return join_whole(*same);
-  }
-
-  TriageResult file_race(const Failing& race) {
-    const Strings ops = racing_operators(race, target());
-    const Strings& cure = race.cure.value();
-    if (auto same = join_race([&](const Finding& other) { return other.ops == ops && other.switches == cure; }))
-      return std::move(*same);
-    Finding fresh = whole({Trait::Kind::unshrunk});
-    fresh.ops = ops;
-    fresh.conditions[0].switches = fresh.switches = cure;
-    fresh.trigger = "as in " + describe_model(*case_.model);
-    fresh.notes.emplace_back("its results differ from run to run");
-    fresh.id = results_.free_id(fresh);
-    return add_whole(std::move(fresh), failed_.expected_case);
-  }
-
-  TriageResult file_as_it_is() const {
-    TriageResult triaged = file_whole({Trait::Kind::unshrunk}, "as in " + describe_model(*case_.model));
-    std::set<std::string>& cases = triaged.finding.bounds.value().cases;
-    if (cases.size() < most_recorded_cases) triaged.has_changed |= cases.insert(case_hash(case_)).second;
-    return triaged;
+    if (whole_.always_repeats()) return known;
+    return whole_.file_unrepeated();
   }
 
   // The operators that already have a finding of their own.
@@ -393,21 +277,13 @@ class Triage {
     });
   }
 
-  const Finding* find_unshrunk(Trait::Kind need) const {
-    return results_.find([&](const Finding& finding) {
-      return finding.conditions.at(0).has_need(need) && fail_alike({finding.status, finding.reason}, verdict_) &&
-             std::ranges::includes(case_.ops(), finding.ops);
-    });
-  }
-
   const FailedCase& failed_;
   const Case& case_;
   const Verdict& verdict_;
   shrink::Symptom symptom_;
   BackendTriage& backend_triage_;
   ResultMaker results_;
-  std::optional<Repetition> repetition_;
-  std::optional<bool> fails_afresh_;
+  WholeCase whole_;
   std::vector<OtherFailure> other_failures_;
 };
 

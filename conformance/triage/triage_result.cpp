@@ -5,6 +5,7 @@
 #include "backends/worker/remote_runtime.h"
 #include "conformance/case/description.h"
 #include "conformance/triage/illustration.h"
+#include "conformance/triage/signatures.h"
 #include "engine/graph/opsets.h"
 #include "reports/cause.h"
 #include "reports/wording.h"
@@ -84,6 +85,7 @@ void ResultMaker::describe_repro(Finding& finding, Case& repro, const ExpectedCa
   finding.smallest = describe_model(model);
   finding.values = describe_values(model, repro.data.at(trial.set).inputs);
   finding.diagram = diagram_of(model);
+  finding.signatures = signatures_of(finding, expected_case, trial);
   // A reader takes an operator in today's sense, in which the expected values may look wrong.
   if (const auto opset = model.opsets.find(onnx_domain); opset != model.opsets.end() && opset->second < canonical_opset)
     finding.notes.push_back(text("the repro is at opset {}", opset->second));

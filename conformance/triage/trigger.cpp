@@ -5,6 +5,7 @@
 #include "conformance/case/description.h"
 #include "conformance/case/ports.h"
 #include "conformance/case/random.h"
+#include "conformance/triage/pattern_details.h"
 #include "conformance/triage/precision_note.h"
 #include "engine/ops/catalog.h"
 #include "reports/cause.h"
@@ -14,7 +15,6 @@ namespace assay {
 namespace {
 
 using reports::Failure;
-using reports::Status;
 using reports::Trigger;
 using shrink::HeldTrait;
 using shrink::Shrinker;
@@ -65,14 +65,6 @@ std::vector<Shrinker::Passing> distinct(std::vector<Shrinker::Passing> neighbour
   return kept;
 }
 
-bool would_be_right(const Case& other, const Trial& failed) {
-  try {
-    return !failed.outputs.empty() && ExpectedCase(other).judge(failed.set, failed.outputs).status == Status::pass;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 // An attribute whose entries matter is needed, even where the model would be invalid without it.
 bool is_entry_of_optional_attribute(const Trait& trait, const Case& edited) {
   return trait.kind == Trait::Kind::entry && std::ranges::any_of(edited.model->nodes, [&](const Model::Node& node) {
@@ -116,6 +108,7 @@ uint64_t mix_symptom(uint64_t hash, const reports::Finding& finding) {
   if (trigger.error_order == "nan") hash = mix(hash, trigger.error_order);
   for (const std::string& name : finding.switches) hash = mix(hash, name);
   for (const std::string& link : trigger.links) hash = mix(hash, link);
+  for (const std::string& detail : trigger.details.value_or(std::set<std::string>())) hash = mix(hash, detail);
   if (!finding.bounds || finding.bounds->messages.empty()) return hash;
   for (const std::string& word : reports::own_words(*finding.bounds->messages.begin(), {finding.smallest}))
     hash = mix(hash, word);
@@ -149,6 +142,12 @@ void state_trigger(reports::Finding& finding, Shrinker& shrinker, const Expected
       finding.notes.push_back("the outputs are those of the same model without " +
                               trait_words(trait.without_value(), names_operator));
     }
+  }
+  const auto details = find_pattern_details(shrinker, target);
+  trigger.details = names_of(details);
+  for (const PatternDetail& detail : details.value_or(std::vector<PatternDetail>())) {
+    finding.passes_if.push_back(detail.change);
+    if (detail.is_taken) finding.notes.push_back("the outputs are those of the same model where " + detail.change);
   }
   extent = std::max(extent, longest_output_axis(*smallest.graph()));
   const int64_t elements = shrink::largest_tensor(*smallest.graph());

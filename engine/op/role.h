@@ -27,6 +27,7 @@ enum class Role {
   output_count,      // How many outputs the node has.
   divisor,           // For integers, a 0 in it leaves the result undefined.
   indices,           // Positions in input 0: along the node's `axis` if it has one, and otherwise in tuples.
+  zero_point,        // The quantized number that stands for 0.
 };
 
 // Whether the numbers are axes, which must be renumbered when a tensor loses an axis.
@@ -43,6 +44,8 @@ struct WordSpec {
   std::string_view simpler;
   // The word adds padding that the attribute whose role is `pads` could spell out, as "SAME_UPPER" does.
   bool implies_pads = false;
+  // In a list of words, any other can give way to this one.
+  bool is_filler = false;
 };
 
 struct AttributeSpec {

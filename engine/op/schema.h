@@ -59,6 +59,8 @@ struct Port {
 struct Schema {
   std::string_view name;
   std::string_view rule_prefix;
+  // Operators of which a backend usually shares the code for settings and shapes, such as "pooling". Empty if none.
+  std::string_view family;
   std::string_view domain = onnx_domain;
   int64_t oldest_opset = 1;  // Older forms are unsupported.
   std::vector<Port> inputs;

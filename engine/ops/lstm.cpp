@@ -75,6 +75,7 @@ void LSTM::check_values(const Operands& inputs) const { sizes(inputs).check_leng
 const Schema& LSTMCell::schema() const {
   static const Schema schema{.name = "LSTMCell",
                              .rule_prefix = "lstm_cell",
+                             .family = "recurrent",
                              .domain = assay_domain,
                              .inputs = {{"x", dtypes::floats}, {"h"}, {"c"}, {"weights"}, Port{"bias"}.optional()},
                              .outputs = {{"next_h"}, {"next_c"}},

@@ -140,12 +140,14 @@ void read_first_lp_pool(ImportedNode& node) {
 const std::vector<Schema>& global_schemas() {
   static const std::vector<Schema> all{{.name = "GlobalMaxPool",
                                         .rule_prefix = "global_max_pool",
+                                        .family = "pooling",
                                         .inputs = {{"X", dtypes::floats}},
                                         .outputs = {{"Y"}},
                                         .rules = {rules::rank, window_reads_input},
                                         .history = {bf16_from_22}},
                                        {.name = "GlobalLpPool",
                                         .rule_prefix = "global_lp_pool",
+                                        .family = "pooling",
                                         .inputs = {{"X", dtypes::floats}},
                                         .outputs = {{"Y"}},
                                         .rules = {rules::rank, window_reads_input, norm_order},
@@ -163,6 +165,7 @@ Window whole_image(const Shape& input, Layout layout) {
 const Schema& MaxPool::schema() const {
   static const Schema schema{.name = "MaxPool",
                              .rule_prefix = "max_pool",
+                             .family = "pooling",
                              .inputs = {{"X", dtypes::floats | DTypeSet{DType::i8, DType::u8}}},
                              .outputs = {{"Y"}, Port{"Indices"}.optional()},
                              .rules = Window::rules_with({window_reads_input}),
@@ -189,6 +192,7 @@ TensorTypes MaxPool::infer(const Operands& inputs) const {
 const Schema& AveragePool::schema() const {
   static const Schema schema{.name = "AveragePool",
                              .rule_prefix = "average_pool",
+                             .family = "pooling",
                              .inputs = {{"X", dtypes::floats}},
                              .outputs = {{"Y"}},
                              .rules = Window::rules_with({window_reads_input}),
@@ -217,6 +221,7 @@ void AveragePool::layout(const LayoutQuery& query, LayoutChoice& choice) const {
 const Schema& GlobalAveragePool::schema() const {
   static const Schema schema{.name = "GlobalAveragePool",
                              .rule_prefix = "global_average_pool",
+                             .family = "pooling",
                              .inputs = {{"X", dtypes::floats}},
                              .outputs = {{"Y"}},
                              .rules = {rules::rank, window_reads_input},
@@ -241,6 +246,7 @@ void GlobalAveragePool::layout(const LayoutQuery& query, LayoutChoice& choice) c
 const Schema& LpPool::schema() const {
   static const Schema schema{.name = "LpPool",
                              .rule_prefix = "lp_pool",
+                             .family = "pooling",
                              .inputs = {{"X", dtypes::floats}},
                              .outputs = {{"Y"}},
                              .rules = Window::rules_with({window_reads_input, norm_order}),

@@ -16,7 +16,11 @@ constexpr QuantizedProduct::Ports linear_ports{0, 1, 2, 3, 4, 5, 6, 7, 8};
 
 Schema product(std::string_view name, std::string_view rule_prefix, std::vector<Port> inputs, const Schema& plain,
                bool has_scalars) {
-  Schema schema{.name = name, .rule_prefix = rule_prefix, .inputs = std::move(inputs), .outputs = {{"y"}}};
+  Schema schema{.name = name,
+                .rule_prefix = rule_prefix,
+                .family = "integer product",
+                .inputs = std::move(inputs),
+                .outputs = {{"y"}}};
   schema.rules = plain.rules;
   schema.rules.push_back(parameter_shape);
   if (has_scalars) schema.rules.push_back(rules::scalar);

@@ -17,6 +17,7 @@ const std::vector<Schema>& random_draw_schemas() {
                          std::vector<Rule> own) {
     return Schema{.name = name,
                   .rule_prefix = prefix,
+                  .family = "random draw",
                   .inputs = std::move(inputs),
                   .outputs = {{"output"}},
                   .rules = std::move(own),

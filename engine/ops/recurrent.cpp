@@ -5,7 +5,8 @@
 namespace assay::ops {
 
 void GateFunctions::fields(Fields& f) {
-  f("activations", activations);
+  static constexpr std::array activation_words{WordSpec{.word = "Tanh", .is_filler = true}};
+  f(Fields::Name("activations").with(activation_words), activations);
   f("activation_alpha", alphas);
   f("activation_beta", betas);
   f("clip", clip);
@@ -48,6 +49,7 @@ GateFunctions GateFunctions::of(std::span<const Activation> resolved, std::optio
 Schema sequence_schema(std::string_view name, std::string_view rule_prefix) {
   return {.name = name,
           .rule_prefix = rule_prefix,
+          .family = "recurrent",
           .inputs = {{"X", dtypes::floats},
                      {"W"},
                      {"R"},

@@ -34,6 +34,7 @@ constexpr OpsetChange only_floats{28, history::From{.check = require_float_data}
 Schema reduction(std::string_view name, std::string_view rule_prefix, DTypeSet dtypes) {
   return {.name = name,
           .rule_prefix = rule_prefix,
+          .family = "reduction",
           .inputs = {{"data", dtypes}, Port{"axes", {DType::i64}}.optional().decides_shape().holds(Role::axes)},
           .outputs = {{"reduced"}},
           .rules = {rules::rank, rules::axis_range,
@@ -65,6 +66,7 @@ const std::vector<Schema>& arg_schemas() {
   const auto member = [](std::string_view name, std::string_view rule_prefix) -> Schema {
     return {.name = name,
             .rule_prefix = rule_prefix,
+            .family = "reduction",
             .inputs = {{"data", dtypes::numbers}},
             .outputs = {{"reduced"}},
             .rules = {rules::axis_range, axis_not_empty}};

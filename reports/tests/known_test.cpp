@@ -126,7 +126,8 @@ Finding shrunk_finding(const std::string& op, const std::string& reason, Trigger
 
 TEST(Causes, WhatAnExperimentTellsApartIsNeverJoined) {
   using Names = std::vector<std::string>;
-  const Trigger fused{.needs = {mode("edge")}, .links = {"Pad>Pad.data"}, .switches = Names{"a"}};
+  const Trigger fused{
+      .needs = {mode("edge")}, .links = {"Pad>Pad.data"}, .switches = Names{"a"}, .details = std::set<std::string>()};
   const auto is_joined = [&](const std::function<void(Trigger&)>& change) {
     Trigger other = fused;
     change(other);
@@ -138,6 +139,7 @@ TEST(Causes, WhatAnExperimentTellsApartIsNeverJoined) {
   EXPECT_FALSE(is_joined([](Trigger& other) { other.links = {"Pad>Pad.pads"}; }));
   EXPECT_FALSE(is_joined([](Trigger& other) { other.error_order = "nan"; }));
   EXPECT_FALSE(is_joined([](Trigger& other) { other.needs.insert({Trait::Kind::setting, "Pad", "axes"}); }));
+  EXPECT_FALSE(is_joined([](Trigger& other) { other.details = std::set<std::string>{"value Pad.constant_value"}; }));
 }
 
 TEST(Causes, ASettingThatIsIgnoredBesideTwoOthersIsTwoBugs) {
@@ -149,17 +151,10 @@ TEST(Causes, ASettingThatIsIgnoredBesideTwoOthersIsTwoBugs) {
   EXPECT_TRUE(have_one_cause(ignored_beside("edge", "axes"), ignored_beside("wrap", "axes")));
 }
 
-TEST(Causes, OperatorsShareAWrongShapeButNotAWrongValue) {
-  const auto reduction = [](const std::string& op, const std::string& reason) {
-    return shrunk_finding(op, reason,
-                          {.needs = {{Trait::Kind::sign, op, "axes", "negative"}, {Trait::Kind::empty_tensor}}});
-  };
-  EXPECT_FALSE(have_one_cause(reduction("ReduceMax", "value"), reduction("ReduceMin", "value")));
-  Finding both = reduction("ReduceMin", "shape");
-  ASSERT_TRUE(have_one_cause(both, reduction("ReduceMax", "shape")));
-  absorb(both, reduction("ReduceMax", "shape"));
-  EXPECT_EQ(both.ops, (std::vector<std::string>{"ReduceMax", "ReduceMin"}));
-  EXPECT_TRUE(lists_separate_operators(both));
+TEST(Causes, AFurtherSettingOfAKernelIsAnotherBug) {
+  const Trait axes{Trait::Kind::setting, "Pad", "axes"};
+  EXPECT_FALSE(have_one_cause(shrunk_finding("Pad", "value", {.needs = {mode("edge")}}),
+                              shrunk_finding("Pad", "value", {.needs = {mode("edge"), axes}})));
 }
 
 }  // namespace

@@ -130,6 +130,38 @@ TEST(Folding, RefusalsOfOneOperatorAreListedAsOneAndSoAreThoseOfEmptyTensors) {
   EXPECT_EQ(fold(unfold(std::vector(listed.rbegin(), listed.rend()))).size(), listed.size());
 }
 
+Finding signed_with(const std::string& op, std::vector<std::string> signatures, Severity severity = Severity::wrong) {
+  Finding finding = wrong_with(op, "axes");
+  finding.id = op;
+  finding.repro = "findings/" + op;
+  finding.signatures = std::move(signatures);
+  finding.severity = severity;
+  return finding;
+}
+
+TEST(Folding, TheWorstFormOfABugSpeaksForAllUnderTheIdOfTheFirst) {
+  const std::vector<Finding> listed =
+      fold({signed_with("ReduceMax", {"a"}, Severity::edge), signed_with("ReduceMin", {"b", "a"})});
+  ASSERT_EQ(listed.size(), 1);
+  EXPECT_EQ(listed[0].id, "ReduceMax");
+  EXPECT_EQ(listed[0].repro, "findings/ReduceMin");
+  EXPECT_EQ(listed[0].severity, Severity::wrong);
+  EXPECT_EQ(listed[0].cases, 2);
+  EXPECT_THAT(listed[0].ops, ElementsAre("ReduceMax", "ReduceMin"));
+  EXPECT_THAT(ids_in(fold(unfold(listed))), ElementsAre("ReduceMax"));
+}
+
+TEST(Folding, NoChainOfSignaturesJoinsWhatIsUnlikeTheFirst) {
+  EXPECT_THAT(ids_in(fold({signed_with("Abs", {"a"}), signed_with("Neg", {"a", "b"}), signed_with("Exp", {"b"})})),
+              ElementsAre("Abs", "Exp"));
+}
+
+TEST(Folding, ANewFormIsNeverListedUnderAKnownOne) {
+  Finding known = signed_with("ReduceMax", {"a"});
+  known.known = true;
+  EXPECT_THAT(ids_in(fold({known, signed_with("ReduceMin", {"a"})})), ElementsAre("ReduceMin", "ReduceMax"));
+}
+
 TEST(Folding, ADiffSeesOneNewRuleAmongOldOnes) {
   Report before = report_of({unchecked("LSTM", "rank"), unchecked("LSTM", "mode")});
   const Report after = report_of({unchecked("LSTM", "mode"), unchecked("LSTM", "axis")});

@@ -107,6 +107,25 @@ void add_word_steps(Variations& all, const Case& source, size_t node, const Held
        .repairs = {[=](const Case& broken, int64_t /*most_elements*/) { return list_halves(broken, node, true); }}});
 }
 
+// The word that any other in the attribute's list can give way to. Empty if there is none.
+std::string filler_of(const AttributeSpec& spec) {
+  const auto filler = std::ranges::find(spec.words, true, &WordSpec::is_filler);
+  return filler == spec.words.end() ? "" : std::string(filler->word);
+}
+
+void add_word_list_steps(Variations& all, const Case& source, size_t node, const NodePort& port, const Strings& words) {
+  const std::vector<AttributeSpec> specs = attribute_specs(source.model->nodes[node]);
+  const auto spec = std::ranges::find(specs, port.name, &AttributeSpec::name);
+  const std::string filler = spec == specs.end() ? "" : filler_of(*spec);
+  for (const std::string& word : std::set(words.begin(), words.end())) {
+    if (filler.empty() || word == filler) continue;
+    Strings others = words;
+    std::ranges::replace(others, word, filler);
+    all.push_back({HeldTrait{port.trait(Trait::Kind::setting, word), true},
+                   text("{} has {} for {}", port.label(source), filler, word), set_attribute(node, port.name, others)});
+  }
+}
+
 void add_attribute_steps(Variations& all, const Case& source, size_t node, const NodePort& port) {
   const AttributeValue& value = source.model->nodes[node].attributes.at(port.name);
   const auto* word = std::get_if<std::string>(&value);
@@ -124,6 +143,7 @@ void add_attribute_steps(Variations& all, const Case& source, size_t node, const
        .repairs = {remedies_without(node, port.port.role, value), true},
        .omits = true});
   if (word != nullptr) add_word_steps(all, source, node, held);
+  if (const auto* words = std::get_if<Strings>(&value)) add_word_list_steps(all, source, node, port, *words);
   const AttributeValue f32_code = int64_t{onnx_code(DType::f32)};
   if (is_type && value != f32_code) {
     all.push_back({held, port.label(source) + " is f32", set_attribute(node, port.name, f32_code)});
@@ -150,6 +170,8 @@ int64_t attribute_complexity(const Model::Node& node) {
     if (given == node.attributes.end()) continue;
     const AttributeValue& value = given->second;
     if (const auto* word = std::get_if<std::string>(&value)) sum += word_complexity(spec, *word);
+    if (const auto* words = std::get_if<Strings>(&value))
+      sum += std::ssize(*words) - std::ranges::count(*words, filler_of(spec));
     if (const auto* real = std::get_if<float>(&value)) sum += *real == 2 || *real == 0.5F ? 0 : 1;
     if (spec.role == Role::dtype && value != AttributeValue(int64_t{onnx_code(DType::f32)})) ++sum;
   }

@@ -53,8 +53,13 @@ Cure fewest_of(const Strings& all, const std::function<bool(const Strings&)>& cu
 }  // namespace
 
 Cure find_cure(const ExpectedCase& expected_case, const Verdict& failure, Target& target, int runs) {
-  const Strings all = target.info.switches;
+  Strings all = target.info.switches;
   if (all.empty()) return std::nullopt;
+  // What gives up accuracy is the first suspect for a wrong value. For anything else it mostly just sets the stage.
+  if (!failure.failed_with(reports::Failure::value)) {
+    std::ranges::stable_partition(
+        all, [&](const std::string& name) { return std::ranges::count(target.info.lossy_switches, name) == 0; });
+  }
   const auto cures = [&](const Strings& switches) {
     for (int run = 0; run < runs; ++run) {
       if (!is_mended(verdict_without(switches, expected_case, target))) return false;

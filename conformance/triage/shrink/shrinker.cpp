@@ -96,19 +96,15 @@ bool have_equal_constants(const Model& a, const Model& b) {
   });
 }
 
-// In every node.
-bool have_equal_results(const Case& a, const Case& b) {
-  const auto results_of = [](Case source) {
-    Model& model = source.model.edit();
-    model.outputs.clear();
-    for (const Model::Node& node : model.nodes) model.outputs.push_back({node.outputs.at(0)});
-    return values_of(expect(typed_graph(source), source.data.at(0).inputs, {.with_budgets = false}));
-  };
-  try {
-    return results_of(a) == results_of(b);
-  } catch (const Error&) {
-    return false;
-  }
+// How many passes in a row show that a failure which comes by chance is gone: one that stays would have shown seven
+// times. 0 if it is too rare to tell.
+int runs_to_rule_out(const ExpectedCase& expected_case, const Verdict& failure, Target& target) {
+  constexpr int sample = 16;
+  constexpr int expected_failures = 7;
+  int failures = 0;
+  for (int run = 0; run < sample; ++run)
+    failures += fail_alike(try_case(expected_case, target).verdict, failure) ? 1 : 0;
+  return failures == 0 ? 0 : expected_failures * sample / failures;
 }
 
 int64_t effort_for_nodes(const Case& source) {
@@ -150,6 +146,20 @@ Case shrinkable_case(const ExpectedCase& expected_case) {
 
 int64_t elements_in(const Case& source) { return largest_tensor(typed_graph(source)); }
 
+bool have_equal_results(const Case& a, const Case& b) {
+  const auto results_of = [](Case source) {
+    Model& model = source.model.edit();
+    model.outputs.clear();
+    for (const Model::Node& node : model.nodes) model.outputs.push_back({node.outputs.at(0)});
+    return values_of(expect(typed_graph(source), source.data.at(0).inputs, {.with_budgets = false}));
+  };
+  try {
+    return results_of(a) == results_of(b);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::optional<Symptom> observe(const Case& source, Target& target) {
   std::optional<ExpectedCase> expected_case;
   try {
@@ -174,7 +184,8 @@ void find_cure(Failing& failing, Target& target) {
                      (first.verdict.detail != failure.detail &&
                       !std::ranges::equal(first.outputs, try_case(expected_case, target).outputs, is_same));
   }
-  failing.cure = find_cure(expected_case, failure, target, failing.varies ? runs_if_varying : 1);
+  const int runs = failing.varies ? runs_to_rule_out(expected_case, failure, target) : 1;
+  if (runs > 0) failing.cure = find_cure(expected_case, failure, target, runs);
 }
 
 Shrinker::Shrinker(Failing failing, Target& target)
@@ -309,6 +320,8 @@ bool Shrinker::adopt(Case candidate, Step step) {
   if (step != Step::renaming && !has_the_fixes(next.tried)) return false;
   // A case that was only just wrong takes the order of the first clear error.
   if (step == Step::subgraph || first_symptom_.is_borderline()) first_symptom_ = next.symptom;
+  // With a node gone, an edit may no longer break the pattern.
+  if (complexity.nodes < complexity_->nodes) fixes_.reset();
   complexity_ = std::move(complexity);
   failing_ = std::move(next);
   return true;

@@ -24,6 +24,8 @@ inline constexpr int64_t most_cheap_nodes = 40;
 Case shrinkable_case(const ExpectedCase& expected_case);
 // The elements of its largest tensor, in the first data set.
 int64_t elements_in(const Case& source);
+// Whether the reference gives the same in every node of both.
+bool have_equal_results(const Case& a, const Case& b);
 
 struct Failing {
   Case tried;

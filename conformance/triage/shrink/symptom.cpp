@@ -64,6 +64,7 @@ Errors errors_in(const Expected& expected, const Tensor& got) {
     if (std::isfinite(wanted)) typical += std::abs(wanted) / static_cast<double>(got.size());
   }
   const auto capped = [](double error) { return error < gross_error ? error : gross_error; };
+  const bool is_quantized = !is_float(got.dtype()) && got.dtype() != DType::boolean && bits_of(got.dtype()) <= 16;
   Errors worst;
   for (int64_t i = 0; i < got.size(); ++i) {
     if (is_within_budget(expected, got, i)) continue;
@@ -71,7 +72,9 @@ Errors errors_in(const Expected& expected, const Tensor& got) {
     if (std::isnan(got.real(i)) && std::isfinite(wanted)) return {nan_error, gross_error};
     const double distance = std::abs(got.real(i) - wanted);
     const double scale = std::max(typical, std::abs(wanted));
-    worst.widen({capped(distance / std::max(1.0, scale)), capped(distance / scale)});
+    // A quantized result that is one step off has been rounded wrongly, however small it is.
+    const bool is_one_step = is_quantized && distance <= 1 && expected.basis(i) != reference::Basis::distribution;
+    worst.widen({capped(distance / std::max(1.0, scale)), is_one_step ? 0 : capped(distance / scale)});
   }
   return worst;
 }

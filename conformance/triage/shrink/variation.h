@@ -41,8 +41,8 @@ Variations extent_variations(const Case& source);
 Variations rank_variations(const Case& source);
 Variations element_variations(const Case& source);
 Variations naming_variations(const Case& source);
-// These three take no trait away. The first joins a node's readers to its input, where the cutting of an edge would
-// break a pattern. The second puts a computed operand first.
+// These three take no trait away. The first joins a node's readers to its input or to its twin, where the cutting of an
+// edge would break a pattern. The second puts a computed operand first.
 Variations bypass_variations(const Case& source);
 Variations order_variations(const Case& source);
 // A rewrite may need some node before or after its pattern, whichever that is. Here a stand-in takes its place.

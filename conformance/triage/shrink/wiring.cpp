@@ -22,6 +22,11 @@ std::string main_operand(const Case& source, const Model::Node& node) {
   return computed.empty() ? node.inputs[0] : computed.size() == 1 ? *computed.begin() : "";
 }
 
+bool compute_the_same(const Model::Node& a, const Model::Node& b) {
+  return &a == &b || (a.outputs.size() == 1 && b.outputs.size() == 1 && a.domain == b.domain &&
+                      a.op_type == b.op_type && a.inputs == b.inputs && a.attributes == b.attributes);
+}
+
 Edit bypass(size_t index, const std::string& operand) {
   return [=](Case& edited) {
     std::vector<Model::Node>& nodes = edited.model.edit().nodes;
@@ -45,6 +50,9 @@ Variations bypass_variations(const Case& source) {
     const std::string operand = main_operand(source, node);
     if (is_computed(source, operand) && !is_output(source, node.outputs[0]))
       all.push_back({.apply = bypass(index, operand)});
+    const auto twin = std::ranges::find_if(source.model->nodes, std::bind_front(compute_the_same, std::cref(node)));
+    if (&*twin != &node && !is_output(source, node.outputs[0]))
+      all.push_back({.apply = bypass(index, twin->outputs[0])});
   }
   return all;
 }

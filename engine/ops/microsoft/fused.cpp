@@ -17,7 +17,11 @@ constexpr Rule batch_transposable{"batch_rank",
                                   "With transBatchA or transBatchB, both operands have one rank of 3 or more"};
 
 Schema gelu_schema(std::string_view name, std::string_view rule_prefix, std::optional<Port> bias = std::nullopt) {
-  Schema schema{.name = name, .rule_prefix = rule_prefix, .inputs = {{"X", dtypes::floats}}, .outputs = {{"Y"}}};
+  Schema schema{.name = name,
+                .rule_prefix = rule_prefix,
+                .family = "gelu",
+                .inputs = {{"X", dtypes::floats}},
+                .outputs = {{"Y"}}};
   if (bias) {
     schema.inputs.push_back(*bias);
     schema.rules = {rules::rank, parameter_shape};

@@ -23,6 +23,7 @@ Schema skip_schema(std::string_view name, std::string_view rule_prefix, std::vec
   last_inputs.insert(last_inputs.begin(), {{"input", short_floats}, {"skip"}, {"gamma"}});
   return in_domain({.name = name,
                     .rule_prefix = rule_prefix,
+                    .family = "skip normalization",
                     .inputs = std::move(last_inputs),
                     .outputs = {{"output"},
                                 Port{"mean"}.optional(),

@@ -18,6 +18,7 @@ Schema qlinear_schema(std::string_view name, std::string_view rule_prefix, std::
   own_rules.push_back(rules::scalar);
   return in_domain({.name = name,
                     .rule_prefix = rule_prefix,
+                    .family = "quantized function",
                     .inputs = std::move(inputs),
                     .outputs = {{"Y"}},
                     .rules = std::move(own_rules)});
@@ -74,6 +75,7 @@ const std::vector<Schema>& scaled_product_schemas() {
   };
   static const std::vector<Schema> all{in_domain({.name = "QGemm",
                                                   .rule_prefix = "qgemm",
+                                                  .family = "integer product",
                                                   .inputs = {{"A", codes_8_bit},
                                                              scale_port("a_scale"),
                                                              {"a_zero_point"},
@@ -87,6 +89,7 @@ const std::vector<Schema>& scaled_product_schemas() {
                                                   .rules = gemm_rules()}),
                                        in_domain({.name = "MatMulIntegerToFloat",
                                                   .rule_prefix = "matmul_integer_to_float",
+                                                  .family = "integer product",
                                                   .inputs = {{"A", codes_8_bit},
                                                              {"B", codes_8_bit},
                                                              {"a_scale", {DType::f32, DType::f16}},
@@ -98,6 +101,7 @@ const std::vector<Schema>& scaled_product_schemas() {
                                                   .rules = matmul_rules()}),
                                        in_domain({.name = "DynamicQuantizeMatMul",
                                                   .rule_prefix = "dynamic_quantize_matmul",
+                                                  .family = "integer product",
                                                   .inputs = {{"A", {DType::f32}},
                                                              {"B", codes_8_bit},
                                                              {"b_scale"},

@@ -5,6 +5,7 @@ import functools
 import importlib.util
 import math
 import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,9 +27,11 @@ LOSSY_SWITCHES = {
     "DoubleQDQPairsRemover": None,
     "WeightBiasQuantization": None,
     "int8_activations": "session.qdq_matmulnbits_accuracy_level",
-    # A pair of products of u8 and i8 saturates in 16 bits, on an x86 processor without VNNI.
-    "saturating_products": "session.x64quantprecision",
 }
+# A pair of products of u8 and i8 saturates in 16 bits, on an x86 processor without VNNI. On another, this setting only
+# keeps some patterns from being fused, and the bugs of those fusions would pass for a loss on purpose.
+if re.search(r"^flags\b(?!.*vnni)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
+    LOSSY_SWITCHES["saturating_products"] = "session.x64quantprecision"
 CPU_PROVIDER = "CPUExecutionProvider"
 LOG_ONLY_FATAL = 4
 M_PERTURB = -6

@@ -6,7 +6,7 @@ first listed is named, so a pass comes before those that prepare its pattern.
 
 REWRITE_RULES = """
     GemmTransposeFusion GemmSumFusion MatMul_BatchNormalization_Fusion ConvBNFusion ConvAddFusion ConvMulFusion
-    Pad_Fusion FuseReluClip ClipQuantRewrite ReluQuantRewrite DivMulFusion NotWhereFusion LabelEncoderFusion
+    Pad_Fusion FuseReluClip ClipQuantRewrite ReluQuantRewrite NotWhereFusion LabelEncoderFusion
 """
 LAYOUT_TRANSFORMERS = "ConvAddActivationFusion NhwcTransformer NchwcTransformer"
 EXTENDED_TRANSFORMERS = """
@@ -18,9 +18,10 @@ EXTENDED_TRANSFORMERS = """
     DynamicQuantizeMatMulFusion MatMulIntegerToFloatFusion GemmActivationFusion QDQSelectorActionTransformer
     QDQS8ToU8Transformer TransposeOptimizer_CPUExecutionProvider
 """
+# DivMulFusion is a rewrite rule, but it turns x * (1 / root) into the quotient that the normalizations' fusions match.
 BASIC_TRANSFORMERS = """
     TransposeOptimizer WhereDummyDq WeightBiasQuantization QDQPropagationTransformer LayerNormFusionL1 GeluFusionL1
-    SliceConcatToSpaceToDepthFusion ReshapeFusion MatMulAddFusion DoubleQDQPairsRemover ShapeInputMerge
+    SliceConcatToSpaceToDepthFusion ReshapeFusion MatMulAddFusion DoubleQDQPairsRemover ShapeInputMerge DivMulFusion
 """
 # These bring nodes together for the others. After the first, the others run once more.
 CLEAN_UPS = """

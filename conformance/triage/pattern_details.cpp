@@ -1,0 +1,85 @@
+#include "conformance/triage/pattern_details.h"
+
+#include <algorithm>
+
+#include "conformance/case/edits.h"
+#include "conformance/case/ports.h"
+
+namespace assay {
+namespace {
+
+struct DetailEdit {
+  std::string name;
+  shrink::Variation step;
+  bool is_swap = false;
+};
+
+void add_swaps(std::vector<DetailEdit>& edits, const Case& source) {
+  for (size_t index = 0; index < source.model->nodes.size(); ++index) {
+    const Model::Node& node = source.model->nodes[index];
+    if (node.inputs.size() != 2 || node.inputs[0] == node.inputs[1]) continue;
+    const auto swap = [=](Case& edited) { std::ranges::reverse(edited.model.edit().nodes[index].inputs); };
+    edits.push_back({"order " + node.op_type,
+                     {.change = text("the operands of {} are swapped", node.op_type), .apply = swap},
+                     true});
+  }
+}
+
+// A pass may assume that an exponent is 2, that a scale is 1, or that a constant has only one element.
+void add_constants(std::vector<DetailEdit>& edits, const Case& source) {
+  for (const Model::Initializer& constant : source.model->initializers) {
+    if (!is_float(constant.value.dtype()) || constant.value.size() == 0) continue;
+    const NodePort port = port_reading(source, constant.name);
+    for (const double assumed : {constant.value.real(0), 2.0, 1.0}) {
+      const auto fill = [=](Tensor& tensor, size_t /*set*/) {
+        for (int64_t i = 0; i < tensor.size(); ++i) tensor.set_real(i, assumed);
+      };
+      edits.push_back({text("value {}.{}", port.op, port.name),
+                       {.change = text("{} is {:g}", port.label(source), assumed),
+                        .apply = [fill, name = constant.name](Case& edited) { change_given(edited, name, fill); }}});
+    }
+  }
+}
+
+}  // namespace
+
+bool would_be_right(const Case& other, const Trial& failed) {
+  try {
+    return !failed.outputs.empty() &&
+           ExpectedCase(other).judge(failed.set, failed.outputs).status == reports::Status::pass;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::optional<std::vector<PatternDetail>> find_pattern_details(shrink::Shrinker& shrinker, Target& target) {
+  const Case& source = shrinker.smallest();
+  const int64_t nodes = std::ssize(source.model->nodes);
+  const bool has_wrong_values = shrinker.failure().failed_with(reports::Failure::value);
+  if (!shrinker.failing().is_curable() || !has_wrong_values || nodes < 2 || nodes > shrink::most_cheap_nodes)
+    return std::nullopt;
+  const Trial failed = try_case(ExpectedCase(source), target);
+  std::vector<DetailEdit> edits;
+  add_swaps(edits, source);
+  add_constants(edits, source);
+
+  std::vector<PatternDetail> details;
+  for (const DetailEdit& edit : edits) {
+    if (std::ranges::count(details, edit.name, &PatternDetail::name) > 0) continue;
+    const std::optional<Case> edited = shrinker.after(edit.step);
+    const bool is_taken = edited && would_be_right(*edited, failed);
+    if (!edited || (!is_taken && !(edit.is_swap && shrink::have_equal_results(*edited, source)))) continue;
+    const std::optional<reports::Verdict> verdict = shrinker.evaluate(*edited);
+    if (verdict && shrink::is_right(*verdict)) details.push_back({edit.name, edit.step.change, is_taken});
+  }
+  return details;
+}
+
+std::optional<std::set<std::string>> names_of(const std::optional<std::vector<PatternDetail>>& details) {
+  if (!details) return std::nullopt;
+  std::set<std::string> names;
+  for (const PatternDetail& detail : *details) names.insert(detail.name);
+  return names;
+}
+
+}  // namespace assay
