@@ -186,7 +186,7 @@ def test_the_shrinker_keeps_its_bug_and_the_one_that_it_meets(assay, small, larg
 HALF_BACKEND = """
 import types, numpy as np
 
-KERNELS = {"Add": np.add, "Mul": np.multiply, "Tanh": np.tanh, "Neg": np.abs}
+KERNELS = {"Add": np.add, "Mul": np.multiply, "Tanh": np.tanh, "Neg": np.abs, "Identity": lambda x: np.where(x == 0, -x, x)}
 
 def prepare(model, device):
     (node,) = model.graph.node
@@ -201,6 +201,7 @@ def test_a_lower_precision_is_one_finding_that_names_its_operators_and_hides_no_
     (assay.folder / "half.py").write_text(HALF_BACKEND)
     for name, body in {"z-neg": "y = Neg(x)", "tanh": "y = Tanh(x)"}.items():
         write_case(assay.folder / "cases" / name, tensor(50, step=0.1), body=body)
+    write_case(assay.folder / "cases/z-zeros", tensor(50, step=1), body="y = Identity(x)")
     for op in ("Add", "Mul"):
         (assay.folder / "cases" / op).mkdir()
         graph = f"g (float[50] a, float[50] b) => (float[50] y) {{ y = {op}(a, b) }}"
@@ -209,9 +210,40 @@ def test_a_lower_precision_is_one_finding_that_names_its_operators_and_hides_no_
     [precision] = [finding for finding in assay.report()["findings"] if finding["id"].startswith("precision-")]
     assert {"Add", "Mul", "Tanh"} <= set(precision["ops"])
     assert "add precision=f16" in precision["notes"][0]
-    assert [finding["ops"] for finding in assay.report()["findings"] if finding != precision] == [["Neg"]]
+    assert sorted(f["ops"] for f in assay.report()["findings"] if f != precision) == [["Identity"], ["Neg"]]
     assay("known", "known.json", "--because", "It computes in f16")
     check(assay, "", "cases", "--known", "known.json", status=0, backend="half.py")
+
+
+ONE_PASS_BACKEND = """
+import types, numpy as np
+
+def prepare(model, device):
+    (node,) = model.graph.node
+    assert node.op_type == "LayerNormalization" and not node.attribute and not model.graph.initializer
+
+    def run(arrays):
+        x, scale = arrays
+        mean = x.mean(-1, keepdims=True)
+        inverse = 1 / np.sqrt((x * x).mean(-1, keepdims=True) - mean * mean + np.float32(1e-5))
+        values = dict(zip(node.output, [(x - mean) * inverse * scale, mean, inverse]))
+        return [values[value.name] for value in model.graph.output]
+
+    return types.SimpleNamespace(run=run)
+"""
+
+
+def test_a_variance_in_one_pass_is_not_put_down_to_a_shorter_type(assay):
+    """It too is right on inputs with 11 significant bits, whose squares are exact."""
+    (assay.folder / "one_pass.py").write_text(ONE_PASS_BACKEND)
+    (assay.folder / "case/test_data_set_0").mkdir(parents=True)
+    graph = "g (float[2] x, float[2] s) => (float[1] inverse) { y, mean, inverse = LayerNormalization(x, s) }"
+    onnx.save(onnx.parser.parse_model(HEADER + graph), assay.folder / "case/model.onnx")
+    for position, values in enumerate([[0.59, 0.583], [3, 4]]):
+        given = onnx.numpy_helper.from_array(np.array(values, np.float32))
+        onnx.save_tensor(given, assay.folder / f"case/test_data_set_0/input_{position}.pb")
+    printed = check(assay, "", "case", status=1, backend="one_pass.py").stdout
+    assert "precision=" not in printed
 
 
 def test_an_invalid_case_is_shrunk_and_still_breaks_its_rule(assay):

@@ -35,12 +35,19 @@ bool has_short_outputs(const Trial& trial, int bits) {
   return std::ranges::all_of(trial.outputs, [&](const Tensor& output) { return has_short_values(output, bits); });
 }
 
+Strings f32_data(const Case& source) {
+  Strings names = given_names(source);
+  std::erase_if(names, [&](const std::string& name) {
+    return find_given(source, name)->dtype() != DType::f32 || port_reading(source, name).port.is_static;
+  });
+  return names;
+}
+
 // With each of its f32 data a little nearer to 0, by a pseudo-random amount, and then cut to so many bits.
 Case with_other_numbers(Case source, int draw, int bits) {
   source.model.edit().metadata.erase(std::string(independent_operands_key));
   uint64_t state = mix(0, draw);
-  for (const std::string& name : given_names(source)) {
-    if (find_given(source, name)->dtype() != DType::f32 || port_reading(source, name).port.is_static) continue;
+  for (const std::string& name : f32_data(source)) {
     change_given(source, name, [&](Tensor& tensor, size_t /*set*/) {
       for (int64_t i = 0; i < tensor.size(); ++i) {
         state = mix(state, i);
@@ -66,6 +73,27 @@ int64_t count_wrong_f32(const ExpectedCase& expected_case, const Trial& trial) {
 bool is_right_in(const LowerPrecision& lower, const ExpectedCase& expected_case, const Trial& trial) {
   return trial.verdict.failed_with(reports::Failure::value) &&
          shrink::is_right(expected_case.judge(trial.set, trial.outputs, std::nullopt, &lower));
+}
+
+// Whether further bits in that operand make it fail, and never change its outputs. A variance that is taken in one pass
+// is also right on short inputs, whose squares are exact, but it does read those bits.
+bool drops_bits_of(const std::string& operand, const Case& source, int bits, Target& target) {
+  constexpr int draws = 16;
+  const auto add_bits = [&](Tensor& tensor, size_t /*set*/) {
+    // Under half a step, and away from 0, so that every way of rounding takes it off again.
+    for (int64_t i = 0; i < tensor.size(); ++i) tensor.set_real(i, tensor.real(i) * (1 + std::ldexp(0.4, -bits)));
+  };
+  const auto is_same = [](const Tensor& a, const Tensor& b) { return std::ranges::equal(a.bytes(), b.bytes()); };
+  bool has_failed = false;
+  for (int draw = 0; draw < draws; ++draw) {
+    Case drawn = with_other_numbers(source, draw, bits);
+    const Tensors outputs = try_case(ExpectedCase(drawn), target).outputs;
+    change_given(drawn, operand, add_bits);
+    const Trial longer = try_case(ExpectedCase(std::move(drawn)), target);
+    if (!std::ranges::equal(longer.outputs, outputs, is_same)) return false;
+    has_failed = has_failed || longer.verdict.failed_with(reports::Failure::value);
+  }
+  return has_failed;
 }
 
 // Any small error fits a wider budget, so the outputs or the inputs must show the cause too.
@@ -110,7 +138,9 @@ std::optional<PrecisionNote> find_note(const Case& source, Target& target) {
     if (auto note = test(*lower, Evidence::short_outputs)) return note;
   }
   for (const LowerPrecision& lower : lower_precisions) {
-    if (auto note = test(lower, Evidence::right_on_short_inputs)) return note;
+    auto note = test(lower, Evidence::right_on_short_inputs);
+    const auto is_cut = [&](const std::string& name) { return drops_bits_of(name, source, lower.bits, target); };
+    if (note && std::ranges::any_of(f32_data(source), is_cut)) return note;
   }
   return std::nullopt;
 }
@@ -138,7 +168,7 @@ bool fits_precision(const shrink::Failing& failing, const LowerPrecision& lower,
   if (!may_be_of_precision(failing)) return false;
   const ExpectedCase expected_case(failing.tried);
   const Trial trial = try_case(expected_case, target);
-  return is_right_in(lower, expected_case, trial) &&
+  return is_right_in(lower, expected_case, trial) && count_wrong_f32(expected_case, trial) > 0 &&
          (lower.storage == DType::f32 || has_short_outputs(trial, lower.bits));
 }
 
