@@ -18,6 +18,10 @@ std::string first_operator(const Finding& finding) {
   return has_repro ? finding.smallest.substr(0, finding.smallest.find('(')) : finding.ops[0];
 }
 
+std::string family_or_operator(const Finding& finding) {
+  return finding.family.empty() ? first_operator(finding) : finding.family;
+}
+
 std::string kind_key(const Finding& finding) {
   return fmt::format("{}\n{} {} {}", finding.backend, finding.reason, finding.known, is_postponed(finding));
 }
@@ -119,7 +123,7 @@ std::string ListedIds::of(const Finding& finding) {
   if (key.empty()) return by_signature(finding);
   const auto [listed, is_new] = by_key_.try_emplace(key, finding.id);
   if (is_new && finding.severity == Severity::refusal) {
-    const std::string subject = finding.has_edge_inputs ? "" : first_operator(finding);
+    const std::string subject = finding.has_edge_inputs ? "" : family_or_operator(finding);
     listed->second = by_subject_.try_emplace({kind_key(finding), subject}, finding.id).first->second;
   }
   return listed->second;

@@ -5,8 +5,9 @@
 #include "reports/report.h"
 
 // A report lists the findings that share a signature as one, and so it does all of a backend's unchecked rules, all
-// refusals with one message, those of one operator, and those of edge inputs. Each keeps its own finding among the
-// `members`. Triage and known failures work on those, so that one form, rule or operator never stands in for another.
+// refusals with one message, those of one operator or family, and those of edge inputs. Each keeps its own finding
+// among the `members`. Triage and known failures work on those, so that one form, rule or operator never stands in for
+// another.
 namespace assay::reports {
 
 // Refusals and unchecked rules with the same key are listed as one. Empty for any other finding.

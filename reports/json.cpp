@@ -208,6 +208,7 @@ void fields(Record& record, Finding& finding) {
   record("passes_if", finding.passes_if);
   record("switches", finding.switches);
   record.if_set("changes", finding.changes);
+  record.if_set("family", finding.family);
   record.if_set("signatures", finding.signatures);
   record.if_set("met_while_shrinking", finding.met_while_shrinking);
   record("notes", finding.notes);

@@ -183,6 +183,7 @@ struct Finding {
   std::vector<std::string> switches;  // The repro passes with these of the backend's switches off.
   // Each turned an idiom that passes into a case with this cause, as "operand-order Pow.B" does.
   std::set<std::string> changes;
+  std::string family;  // Of the repro's operator, such as "pooling", if it is one layer and that has a family.
   // Findings that have one of these in common are listed as one. They come from the repro, and never change.
   std::vector<std::string> signatures;
   std::vector<std::string> notes;

@@ -184,10 +184,12 @@ std::string_view error_message_of(const Finding& finding) {
 }
 
 std::vector<std::string> member_lines(const Finding& finding) {
+  constexpr size_t longest_model = 120;
   std::vector<std::string> lines;
   lines.reserve(finding.members.size());
   for (const Finding& member : finding.members) {
-    std::string line = fmt::format("{}: {} ({})", subject_words(member), member.trigger, member.id);
+    std::string line = is_list(finding) ? fmt::format("{}: {} ({})", subject_words(member), member.trigger, member.id)
+                                        : fmt::format("{} ({})", one_line(member.smallest, longest_model), member.id);
     if (fold_key(member) != fold_key(finding.members.front())) line += fmt::format(": {}", last_words(member));
     lines.push_back(one_line(line));
   }

@@ -45,7 +45,7 @@ std::string fact_line(const Fact& fact, std::string_view indent = "");
 std::string describe(const Report& report, const Finding& finding, std::string_view folder,
                      size_t most_facts = SIZE_MAX);
 
-// One line for each of its members: "Gemm: a model that breaks gemm.inner_extents".
+// One line for each of its members: "Gemm: a model that breaks gemm.inner_extents", or the model of a bug's form.
 std::vector<std::string> member_lines(const Finding& finding);
 
 // The new findings and then the known ones, each worst first.

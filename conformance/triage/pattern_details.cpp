@@ -4,6 +4,7 @@
 
 #include "conformance/case/edits.h"
 #include "conformance/case/ports.h"
+#include "engine/ops/catalog.h"
 
 namespace assay {
 namespace {
@@ -17,7 +18,8 @@ struct DetailEdit {
 void add_swaps(std::vector<DetailEdit>& edits, const Case& source) {
   for (size_t index = 0; index < source.model->nodes.size(); ++index) {
     const Model::Node& node = source.model->nodes[index];
-    if (node.inputs.size() != 2 || node.inputs[0] == node.inputs[1]) continue;
+    const Operator* op = find_operator(node.domain, node.op_type);
+    if (op == nullptr || !op->schema().broadcasts_inputs || node.inputs.size() != 2) continue;
     const auto swap = [=](Case& edited) { std::ranges::reverse(edited.model.edit().nodes[index].inputs); };
     edits.push_back({"order " + node.op_type,
                      {.change = text("the operands of {} are swapped", node.op_type), .apply = swap},

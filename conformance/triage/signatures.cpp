@@ -90,12 +90,8 @@ class Signatures {
     return text("{} {:08x}", name_of(finding_.status), mix(0, listed(words)) >> 32);
   }
 
-  std::string family() const {
-    const Model::Node& node = case_.model->nodes.at(0);
-    const Operator* op = find_operator(node.domain, node.op_type);
-    return op == nullptr || op->schema().family.empty() ? operator_key(node.domain, node.op_type)
-                                                        : std::string(op->schema().family);
-  }
+  std::string op() const { return operator_key(case_.model->nodes.at(0).domain, case_.model->nodes.at(0).op_type); }
+  std::string family() const { return finding_.family.empty() ? op() : finding_.family; }
 
   bool has_empty_operand() const {
     return std::ranges::any_of(given_names(case_), [&](const std::string& name) {
@@ -162,20 +158,19 @@ class Signatures {
 
   // Operators have their own arithmetic, but a family shares the code that reads settings and works out shapes.
   void add_those_of_layer() {
-    const std::string op = operator_key(case_.model->nodes[0].domain, case_.model->nodes[0].op_type);
     const Words requests = needs(reports::is_request);
     if (is_quoted() && !needs().empty()) {
       add({symptom(), listed(needs())});
     } else if (is_quoted() || !requests.empty() || trigger_.has_need(Trait::Kind::empty_tensor)) {
       add({family(), symptom(), listed(needs())});
     } else if (!needs([](const Trait& need) { return need.kind != Trait::Kind::dtype; }).empty()) {
-      add({op, symptom(), listed(needs())});
+      add({op(), symptom(), listed(needs())});
     }
     if (is_quoted() && finding_.status == Status::fail) add({family(), symptom()});
     if (has_empty_operand() && finding_.status == Status::crash) add({family(), symptom(), "empty"});
     if (has_empty_operand() && failed_with(finding_, Failure::shape)) add_each_setting();
     if (is_from_unstable_variance()) add({family(), "unstable variance"});
-    add_if_short_type(op);
+    add_if_short_type(op());
   }
 
   // A further setting, such as keepdims, may be needed only so that the wrong shape differs from the right one.
@@ -226,6 +221,11 @@ class Signatures {
 };
 
 }  // namespace
+
+std::string family_of(const Model& model) {
+  const Operator* op = model.nodes.size() == 1 ? find_operator(model.nodes[0].domain, model.nodes[0].op_type) : nullptr;
+  return op == nullptr ? "" : std::string(op->schema().family);
+}
 
 Strings signatures_of(const reports::Finding& finding, const ExpectedCase& repro, const Trial& failed) {
   return Signatures(finding, repro, failed).all();

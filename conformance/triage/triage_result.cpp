@@ -85,6 +85,7 @@ void ResultMaker::describe_repro(Finding& finding, Case& repro, const ExpectedCa
   finding.smallest = describe_model(model);
   finding.values = describe_values(model, repro.data.at(trial.set).inputs);
   finding.diagram = diagram_of(model);
+  finding.family = family_of(model);
   finding.signatures = signatures_of(finding, expected_case, trial);
   // A reader takes an operator in today's sense, in which the expected values may look wrong.
   if (const auto opset = model.opsets.find(onnx_domain); opset != model.opsets.end() && opset->second < canonical_opset)

@@ -130,6 +130,14 @@ TEST(Folding, RefusalsOfOneOperatorAreListedAsOneAndSoAreThoseOfEmptyTensors) {
   EXPECT_EQ(fold(unfold(std::vector(listed.rbegin(), listed.rend()))).size(), listed.size());
 }
 
+TEST(Folding, RefusalsOfOneFamilyAreListedAsOne) {
+  std::vector<Finding> refusals{declining("MaxPool", "padding must be positive"),
+                                declining("LpPool", "only one order is supported")};
+  EXPECT_EQ(fold(refusals).size(), 2);
+  for (Finding& refusal : refusals) refusal.family = "pooling";
+  EXPECT_EQ(fold(refusals).size(), 1);
+}
+
 Finding signed_with(const std::string& op, std::vector<std::string> signatures, Severity severity = Severity::wrong) {
   Finding finding = wrong_with(op, "axes");
   finding.id = op;
