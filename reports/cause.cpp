@@ -87,7 +87,9 @@ bool explains_in_its_operators(const Cause& general, const Cause& specific) {
   }
   // A rewrite that gives a wrong shape gives an error once another node reads that.
   const auto is_about_shape = [](const Cause& cause) { return cause.is_of_shape() || cause.is_error(); };
-  if (general.mode() != specific.mode() && !(is_about_shape(general) && is_about_shape(specific))) return false;
+  const bool fail_alike =
+      general.finding.status == specific.finding.status && general.finding.reason == specific.finding.reason;
+  if (!fail_alike && !(is_about_shape(general) && is_about_shape(specific))) return false;
   if (fewer.details && more.details && fewer.details != more.details) return false;
   if (fewer.links != more.links && are_other_changes(general.finding.changes, specific.finding.changes)) return false;
   // All bugs of one pass need its pattern, so here even small extents and signs tell them apart.

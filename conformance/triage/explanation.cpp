@@ -68,9 +68,11 @@ const Finding* find_trusted(const ResultMaker& results, const Failing& failing) 
 
 const Finding* find_explanation(const ResultMaker& results, shrink::Shrinker& shrinker, Target& target) {
   return find_candidate(results, shrinker.failing(), [&](const Finding& finding, const Trigger& trigger) {
-    // What a rewrite needs is mostly its pattern, which all its bugs share. Only their repros tell them apart.
-    if (has_cure(trigger) && !trigger.links.empty() && finding.cases < cases_before_trust) return false;
-    if (trigger.details && trigger.details != names_of(find_pattern_details(shrinker, target))) return false;
+    // What a rewrite needs is mostly its pattern, which all its bugs share. Only its details tell them apart.
+    const bool is_of_rewrite = has_cure(trigger) && !trigger.links.empty();
+    if (is_of_rewrite &&
+        (finding.cases < cases_before_trust || trigger.details != names_of(find_pattern_details(shrinker, target))))
+      return false;
     return shrinker.still_fails(with_only(trigger, shrinker.smallest(), shrinker.most_elements())) &&
            (trigger.is_shortcut || !remove_trigger(trigger, shrinker).survivor);
   });

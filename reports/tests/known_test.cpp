@@ -151,6 +151,11 @@ TEST(Causes, ASettingThatIsIgnoredBesideTwoOthersIsTwoBugs) {
   EXPECT_TRUE(have_one_cause(ignored_beside("edge", "axes"), ignored_beside("wrap", "axes")));
 }
 
+TEST(Causes, ARewriteThatGivesAWrongShapeIsNotOneThatGivesAWrongValue) {
+  const Trigger fused{.needs = {mode("edge")}, .links = {"Pad>Pad.data"}, .switches = std::vector<std::string>{"a"}};
+  EXPECT_FALSE(have_one_cause(shrunk_finding("Pad", "value", fused), shrunk_finding("Pad", "shape", fused)));
+}
+
 TEST(Causes, AFurtherSettingOfAKernelIsAnotherBug) {
   const Trait axes{Trait::Kind::setting, "Pad", "axes"};
   EXPECT_FALSE(have_one_cause(shrunk_finding("Pad", "value", {.needs = {mode("edge")}}),
