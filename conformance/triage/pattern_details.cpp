@@ -15,7 +15,25 @@ struct DetailEdit {
   bool is_swap = false;
 };
 
-void add_swaps(std::vector<DetailEdit>& edits, const Case& source) {
+// A pass may assume that an exponent is 2, that a factor is 1, or that a constant has only one element.
+void add_constant_edits(std::vector<DetailEdit>& edits, const Case& source, const Model::Node& node, size_t index) {
+  const std::string& name = node.inputs[index];
+  const Tensor* constant = is_constant(source, name) ? find_given(source, name) : nullptr;
+  if (constant == nullptr || !is_float(constant->dtype()) || constant->size() == 0) return;
+  const NodePort port = input_port(node, index);
+  for (const double assumed : {constant->real(0), 2.0, 1.0}) {
+    const auto fill = [=](Tensor& tensor, size_t /*set*/) {
+      for (int64_t i = 0; i < tensor.size(); ++i) tensor.set_real(i, assumed);
+    };
+    edits.push_back({text("value {}.{}", port.op, port.name),
+                     {.change = text("{} is {:g}", port.label(source), assumed),
+                      .apply = [=](Case& edited) { change_given(edited, name, fill); }}});
+  }
+}
+
+// Of the elementwise nodes with two operands, in which idioms are spelled out.
+std::vector<DetailEdit> edits_of(const Case& source) {
+  std::vector<DetailEdit> edits;
   for (size_t index = 0; index < source.model->nodes.size(); ++index) {
     const Model::Node& node = source.model->nodes[index];
     const Operator* op = find_operator(node.domain, node.op_type);
@@ -24,23 +42,9 @@ void add_swaps(std::vector<DetailEdit>& edits, const Case& source) {
     edits.push_back({"order " + node.op_type,
                      {.change = text("the operands of {} are swapped", node.op_type), .apply = swap},
                      true});
+    for (const size_t operand : {0, 1}) add_constant_edits(edits, source, node, operand);
   }
-}
-
-// A pass may assume that an exponent is 2, that a scale is 1, or that a constant has only one element.
-void add_constants(std::vector<DetailEdit>& edits, const Case& source) {
-  for (const Model::Initializer& constant : source.model->initializers) {
-    if (!is_float(constant.value.dtype()) || constant.value.size() == 0) continue;
-    const NodePort port = port_reading(source, constant.name);
-    for (const double assumed : {constant.value.real(0), 2.0, 1.0}) {
-      const auto fill = [=](Tensor& tensor, size_t /*set*/) {
-        for (int64_t i = 0; i < tensor.size(); ++i) tensor.set_real(i, assumed);
-      };
-      edits.push_back({text("value {}.{}", port.op, port.name),
-                       {.change = text("{} is {:g}", port.label(source), assumed),
-                        .apply = [fill, name = constant.name](Case& edited) { change_given(edited, name, fill); }}});
-    }
-  }
+  return edits;
 }
 
 }  // namespace
@@ -61,12 +65,8 @@ std::optional<std::vector<PatternDetail>> find_pattern_details(shrink::Shrinker&
   if (!shrinker.failing().is_curable() || !has_wrong_values || nodes < 2 || nodes > shrink::most_cheap_nodes)
     return std::nullopt;
   const Trial failed = try_case(ExpectedCase(source), target);
-  std::vector<DetailEdit> edits;
-  add_swaps(edits, source);
-  add_constants(edits, source);
-
   std::vector<PatternDetail> details;
-  for (const DetailEdit& edit : edits) {
+  for (const DetailEdit& edit : edits_of(source)) {
     if (std::ranges::count(details, edit.name, &PatternDetail::name) > 0) continue;
     const std::optional<Case> edited = shrinker.after(edit.step);
     const bool is_taken = edited && would_be_right(*edited, failed);

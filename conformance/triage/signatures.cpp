@@ -28,6 +28,12 @@ std::string need_words(Trait need) {
 
 bool is_8_bit_integer(std::string_view type) { return type == printable(DType::i8) || type == printable(DType::u8); }
 
+// A message may name the operator that a pass has made, such as QLinearConcat.
+bool is_operator_name(const std::string& word) {
+  return std::isupper(static_cast<unsigned char>(word.at(0))) != 0 &&
+         std::ranges::any_of(catalog(), [&](const Operator& op) { return word.ends_with(op.name()); });
+}
+
 // Such an operator, like Reshape or Cast, hands its data on and does no arithmetic.
 bool takes_any_type(const Model::Node& node) {
   if (node.inputs.empty()) return false;
@@ -51,24 +57,26 @@ class Signatures {
         repro_(repro),
         case_(repro.source()),
         failed_(failed),
-        cure_(faulty_part(finding.switches)) {}
+        part_(faulty_part(finding.switches)) {}
 
   Strings all() && {
+    const bool is_layer = case_.model->nodes.size() == 1;
     if (repro_.due_refusal()) {
-      if (finding_.status == Status::crash) add_those_of_invalid_layer();
+      if (is_layer && finding_.status == Status::crash) add_those_of_invalid_layer();
     } else if (trigger_.error_order.empty() || trigger_.is_lossy || is_of_lower_precision(trigger_)) {
       return {};
-    } else if (case_.model->nodes.size() == 1) {
+    } else if (is_layer) {
       add_those_of_layer();
+    } else if (!is_wrong_result()) {
+      add_those_of_graph_error();
     } else if (has_cure(trigger_)) {
-      add_those_of_rewrite();
+      add_those_of_wrong_rewrite();
     }
     return std::move(all_);
   }
 
  private:
   void add(Strings parts) {
-    parts.push_back(cure_);
     std::erase(parts, "");
     all_.push_back(join(parts, "; "));
   }
@@ -86,7 +94,8 @@ class Signatures {
   // How it fails, whatever the names and numbers in the message, and however large the error.
   std::string symptom() const {
     if (is_wrong_result()) return reports::mode_of(finding_, trigger_).reason;
-    const Words words = reports::own_words(failed_.verdict.message, shrink::names_in(case_));
+    Words words = reports::own_words(failed_.verdict.message, shrink::names_in(case_));
+    std::erase_if(words, is_operator_name);
     return text("{} {:08x}", name_of(finding_.status), mix(0, listed(words)) >> 32);
   }
 
@@ -142,73 +151,79 @@ class Signatures {
   }
 
   // What is computed in too short a type errs a little in all its forms.
-  void add_if_short_type(const std::string& subject) {
-    if (trigger_.error_order != "slight") return;
-    for (const Trait& need : trigger_.needs) {
-      if (need.kind == Trait::Kind::dtype && need.value == printable(DType::f64)) add({subject, "slight", need.value});
-    }
-  }
-
-  void add_those_of_invalid_layer() {
-    if (case_.model->nodes.size() != 1) return;
-    const std::string_view rule = case_.variant;
-    add({family(), symptom(), std::string(rule.substr(rule.find('.') + 1))});
-    if (has_empty_operand()) add({family(), symptom(), "empty"});
-  }
-
-  // Operators have their own arithmetic, but a family shares the code that reads settings and works out shapes.
-  void add_those_of_layer() {
-    const Words requests = needs(reports::is_request);
-    if (is_quoted() && !needs().empty()) {
-      add({symptom(), listed(needs())});
-    } else if (is_quoted() || !requests.empty() || trigger_.has_need(Trait::Kind::empty_tensor)) {
-      add({family(), symptom(), listed(needs())});
-    } else if (!needs([](const Trait& need) { return need.kind != Trait::Kind::dtype; }).empty()) {
-      add({op(), symptom(), listed(needs())});
-    }
-    if (is_quoted() && finding_.status == Status::fail) add({family(), symptom()});
-    if (has_empty_operand() && finding_.status == Status::crash) add({family(), symptom(), "empty"});
-    if (has_empty_operand() && failed_with(finding_, Failure::shape)) add_each_setting();
-    if (is_from_unstable_variance()) add({family(), "unstable variance"});
-    add_if_short_type(op());
-  }
-
-  // A further setting, such as keepdims, may be needed only so that the wrong shape differs from the right one.
-  void add_each_setting() {
-    for (const Trait& held : residue_of({case_}).needs) {
-      if (reports::is_request(held)) add({family(), "shape of an empty tensor", need_words(held)});
-    }
-  }
-
-  // A pass matches its pattern in many spellings: with a Cast before it, or with a Slice in place of a Reshape.
-  void add_those_of_rewrite() {
-    if (is_quoted()) {
-      Words types;
-      for (const DType type : shrink::data_types(case_)) {
-        if (is_low_bit(type) || bits_of(type) == 16) types.emplace(printable(type));
-      }
-      add({symptom(), listed(types)});
-      return;
-    }
-    if (trigger_.diagnosis) add({"ignores " + reports::trait_words(*trigger_.diagnosis, true)});
-    const std::string core = listed(core_operators());
-    if (trigger_.details && !trigger_.details->empty()) {
-      for (const std::string& detail : *trigger_.details) add({core, detail});
-      return;
-    }
-    const Words needed = needs_beyond_pattern();
-    add({core, finding_.status == Status::fail ? finding_.reason : symptom(), listed(needed),
-         needed.empty() ? trigger_.error_order : ""});
-    add_if_short_type("");
+  bool is_short_of_f64() const {
+    return trigger_.error_order == "slight" && trigger_.needs.contains(type_trait(DType::f64));
   }
 
   // Those that do arithmetic, or all if none does.
-  Words core_operators() const {
+  std::string core_operators() const {
     Words core;
     for (const Model::Node& node : case_.model->nodes) {
       if (!takes_any_type(node) && !is_stand_in(node)) core.insert(node.op_type);
     }
-    return core.empty() ? Words(finding_.ops.begin(), finding_.ops.end()) : core;
+    return core.empty() ? join(finding_.ops) : listed(core);
+  }
+
+  void add_those_of_invalid_layer() {
+    const std::string_view rule = case_.variant;
+    add({family(), symptom(), std::string(rule.substr(rule.find('.') + 1))});
+    if (has_empty_operand()) add({family(), "crash on an empty tensor"});
+  }
+
+  // Operators have their own arithmetic, but a family shares the code that reads settings and works out shapes. What
+  // that code gets wrong may end in a wrong shape, an error or a crash, depending on the sizes.
+  void add_those_of_layer() {
+    const std::string needed = listed(needs());
+    if (!needs(reports::is_request).empty()) {
+      add({part_, family(), needed});
+    } else if (trigger_.has_need(Trait::Kind::empty_tensor)) {
+      add({part_, family(), symptom(), needed});
+    } else if (!needs([](const Trait& need) { return need.kind != Trait::Kind::dtype; }).empty()) {
+      add({part_, op(), symptom(), needed});
+    }
+    if (is_quoted()) add({part_, family(), symptom()});
+    if (is_quoted() && !needed.empty()) add({part_, symptom(), needed});
+    if (has_empty_operand()) add_those_of_empty_tensor();
+    if (is_from_unstable_variance()) add({part_, op(), "unstable variance"});
+    if (is_short_of_f64()) add({part_, op(), "short of f64"});
+  }
+
+  void add_those_of_empty_tensor() {
+    if (finding_.status == Status::crash) add({part_, family(), "crash on an empty tensor"});
+    if (!failed_with(finding_, Failure::shape)) return;
+    // A further setting, such as keepdims, may be needed only so that the wrong shape differs from the right one.
+    for (const Trait& held : residue_of({case_}).needs) {
+      if (reports::is_request(held)) add({part_, family(), "shape of an empty tensor", need_words(held)});
+    }
+  }
+
+  // A second bug may keep a graph from passing with any switch off. So where the trigger says enough, none is asked
+  // for.
+  void add_those_of_graph_error() {
+    Words low_bit_types;
+    for (const DType type : shrink::data_types(case_)) {
+      if (is_low_bit(type)) low_bit_types.emplace(printable(type));
+    }
+    const Words needed = needs_beyond_pattern();
+    if (!is_quoted()) {
+      add({needed.empty() ? part_ : "", core_operators(), symptom(), listed(needed)});
+    } else if (!low_bit_types.empty()) {
+      add({symptom(), listed(low_bit_types)});
+    } else {
+      add({part_.empty() ? core_operators() : part_, symptom()});
+    }
+  }
+
+  // A pass matches its pattern in many spellings: with a Cast before it, or with a Slice in place of a Reshape.
+  void add_those_of_wrong_rewrite() {
+    if (trigger_.diagnosis) add({part_, "ignores " + reports::trait_words(*trigger_.diagnosis, true)});
+    if (trigger_.details && !trigger_.details->empty()) {
+      for (const std::string& detail : *trigger_.details) add({part_, core_operators(), detail});
+      return;
+    }
+    const Words needed = needs_beyond_pattern();
+    add({part_, core_operators(), finding_.reason, needed.empty() ? trigger_.error_order : listed(needed)});
+    if (is_short_of_f64()) add({part_, "short of f64"});
   }
 
   const reports::Finding& finding_;
@@ -216,7 +231,7 @@ class Signatures {
   const ExpectedCase& repro_;
   const Case& case_;
   const Trial& failed_;
-  std::string cure_;
+  std::string part_;  // Of the backend, by its switch. Empty if none cures the failure.
   Strings all_;
 };
 

@@ -133,8 +133,11 @@ TriageResult WholeCase::file_varying() {
 TriageResult WholeCase::file_race(const Failing& race) {
   const Strings ops = racing_operators(race, target());
   const Strings& cure = race.cure.value();
-  if (auto same = join_race([&](const Finding& other) { return other.ops == ops && other.switches == cure; }))
-    return std::move(*same);
+  // A rare race may not show in its node alone, and is then known by all the operators of its graph.
+  const auto is_same = [&](const Finding& other) {
+    return other.switches == cure && (std::ranges::includes(ops, other.ops) || std::ranges::includes(other.ops, ops));
+  };
+  if (std::optional<TriageResult> same = join_race(is_same)) return std::move(*same);
   Finding fresh = whole({Trait::Kind::unshrunk});
   fresh.ops = ops;
   fresh.conditions[0].switches = fresh.switches = cure;

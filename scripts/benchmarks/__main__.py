@@ -4,11 +4,12 @@ import pkgutil
 import sys
 from types import ModuleType
 
-from benchmarks import calibration, groups, kernel_slips, time_machine
+from benchmarks import calibration, causes, groups, kernel_slips, time_machine
 from benchmarks.comparison import BenchmarkError, Comparison, UnavailableError, table
 
 STUDIES: dict[str, ModuleType] = {
     "calibration": calibration,
+    "causes": causes,
     "kernel-slips": kernel_slips,
     "time-machine": time_machine,
 }

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -29,6 +30,7 @@ RELEASES = {
 LAST_WITH_NUMPY_1 = {"onnxruntime": (1, 20), "opencv": (4, 9), "openvino": (2024, 3)}
 # An error message that a later release no longer gives is a new feature or a new check, and no bug that was cured.
 BUGS = ["wrong", "crash", "edge", "precision"]
+RIGHT = ["pass", "convention"]
 NNSMITH_SLICE = 45
 
 
@@ -79,12 +81,26 @@ class Release:
         hunted: Json = json.loads(saved.read_text())
         return hunted
 
-    def passes(self, repros: list[Path]) -> set[Path]:
-        # Only the verdicts matter, so the time for shrinking what still fails is cut short.
-        options = ["--backend", self.runtime, "--timeout", 2, "--time", f"{10 + len(repros) // 8}s"]
+    def sweep(self, count: int, *arguments: object) -> list[Json]:
+        """The results of a run that has so many cases. Only the verdicts matter, so it is stopped before it shrinks."""
         with tempfile.TemporaryDirectory() as out:
-            results = self.check(Path(out), *repros, *options) if repros else []
-        return {Path(row["path"]) for row in results if row["status"] in ("pass", "convention")}
+            results = Path(out, "results.jsonl")
+            command = [str(program("assay")), "check", "--out", out, "--backend", self.runtime, "--timeout", "2"]
+            environment = {**os.environ, "PYTHONPATH": str(self.packages)}
+            with subprocess.Popen(
+                [*command, *map(str, arguments)], env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            ) as run:
+                while run.poll() is None and not (results.exists() and results.read_text().count("\n") >= count):
+                    time.sleep(0.5)
+                run.send_signal(signal.SIGINT)
+            lines = results.read_text().splitlines() if results.exists() else []
+        if len(lines) < count:
+            raise BenchmarkError(f"{self.runtime} {self.version} ran only {len(lines)} of {count} cases")
+        return list(map(json.loads, lines))
+
+    def passes(self, repros: list[Path]) -> set[Path]:
+        results = self.sweep(len(repros), *repros) if repros else []
+        return {Path(row["path"]) for row in results if row["status"] in RIGHT}
 
     def transformers(self, options: list[str]) -> tuple[set[str], set[str]]:
         """Those that the graphs and idioms set off, and the others that it logs."""
