@@ -87,6 +87,35 @@ def test_one_oversight_of_a_pass_is_one_finding_in_every_spelling_of_its_idiom(a
     assert max(math.prod(form["differences"][0]["shape"]) for form in exponent.get("members", [exponent])) <= 4
 
 
+QUANTIZED_BACKEND = """
+import types, numpy as np, onnxruntime
+
+assay_switches = ["fuse"]
+
+def prepare(model, device, switches_off=()):
+    session = onnxruntime.InferenceSession(model.SerializeToString(), disabled_optimizers=["QDQSelectorActionTransformer"])
+    is_fused = len(model.graph.node) > 1 and "fuse" not in switches_off
+
+    def run(arrays):
+        [y] = session.run(None, {value.name: array for value, array in zip(model.graph.input, arrays)})
+        return [y + np.float32(50 * (is_fused and (arrays[0].dtype == np.int8 or y.size == 1)))]
+
+    return types.SimpleNamespace(run=run)
+"""
+
+
+def test_a_bug_in_signed_codes_does_not_shrink_into_one_that_unsigned_codes_have_too(assay):
+    (assay.folder / "quantized.py").write_text(QUANTIZED_BACKEND)
+    for size in (1, 6):
+        (assay.folder / f"cases/{size}").mkdir(parents=True)
+        graph = f"""g (int8[{size}] x) => (float[{size}] y) <float scale = {{0.5}}> {{
+            real = DequantizeLinear(x, scale)  y = Neg(real) }}"""
+        onnx.save(onnx.parser.parse_model(HEADER + graph), assay.folder / f"cases/{size}/model.onnx")
+    check(assay, "", "cases", status=1, backend="quantized.py")
+    findings = [finding for finding in assay.report()["findings"] if not finding.get("met_while_shrinking")]
+    assert sorted("every i8 is a u8" in finding["passes_if"] for finding in findings) == [False, True]
+
+
 def test_a_race_is_one_finding_in_any_graph_and_its_entry_covers_only_that_operator(assay):
     [finding], _ = findings_of_fusing(assay, "race", "a = Abs(x)  y = Neg(a)", "a = Neg(x)  b = Abs(a)  y = Add(b, x)")
     assert (finding["ops"], finding["switches"], finding["cases"]) == (["Abs"], ["threads"], 2)

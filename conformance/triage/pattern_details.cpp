@@ -65,14 +65,21 @@ std::optional<std::vector<PatternDetail>> find_pattern_details(shrink::Shrinker&
   if (!shrinker.failing().is_curable() || !has_wrong_values || nodes < 2 || nodes > shrink::most_cheap_nodes)
     return std::nullopt;
   const Trial failed = try_case(ExpectedCase(source), target);
+  const auto passes = [&](const Case& edited) {
+    const std::optional<reports::Verdict> verdict = shrinker.evaluate(edited);
+    return verdict && shrink::is_right(*verdict);
+  };
   std::vector<PatternDetail> details;
   for (const DetailEdit& edit : edits_of(source)) {
     if (std::ranges::count(details, edit.name, &PatternDetail::name) > 0) continue;
     const std::optional<Case> edited = shrinker.after(edit.step);
     const bool is_taken = edited && would_be_right(*edited, failed);
     if (!edited || (!is_taken && !(edit.is_swap && shrink::have_equal_results(*edited, source)))) continue;
-    const std::optional<reports::Verdict> verdict = shrinker.evaluate(*edited);
-    if (verdict && shrink::is_right(*verdict)) details.push_back({edit.name, edit.step.change, is_taken});
+    if (passes(*edited)) details.push_back({edit.name, edit.step.change, is_taken});
+  }
+  for (const shrink::Variation& step : shrink::signedness_variations(source)) {
+    const std::optional<Case> edited = shrinker.after(step);
+    if (edited && passes(*edited)) details.push_back({std::string(signed_codes_detail), step.change});
   }
   return details;
 }

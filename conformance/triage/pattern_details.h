@@ -8,9 +8,12 @@ namespace assay {
 struct PatternDetail {
   std::string name;    // "order Sub" for swapping a Sub's operands, and "value Pow.B" for changing that constant.
   std::string change;  // Completes "passes if".
-  // The backend's wrong outputs are right for the edited graph. Otherwise the edit changes no result.
+  // The backend's wrong outputs are right for the edited graph.
   bool is_taken = false;
 };
+
+// The graph passes with u8 for i8. Kernels have separate code for the two.
+inline constexpr std::string_view signed_codes_detail = "type i8";
 
 // All the bugs of one pass need its pattern, and differ in the detail that the pass overlooks, as when a fusion takes
 // any exponent for 2. Absent unless the shrinker's case is a graph with wrong values that a switch cures.

@@ -6,6 +6,7 @@
 #include "conformance/case/ports.h"
 #include "conformance/case/random.h"
 #include "conformance/oracle/comparison.h"
+#include "conformance/triage/pattern_details.h"
 #include "conformance/triage/trigger.h"
 #include "engine/ops/catalog.h"
 #include "reports/cause.h"
@@ -217,11 +218,11 @@ class Signatures {
   // A pass matches its pattern in many spellings: with a Cast before it, or with a Slice in place of a Reshape.
   void add_those_of_wrong_rewrite() {
     if (trigger_.diagnosis) add({part_, "ignores " + reports::trait_words(*trigger_.diagnosis, true)});
-    if (trigger_.details && !trigger_.details->empty()) {
-      for (const std::string& detail : *trigger_.details) add({part_, core_operators(), detail});
-      return;
-    }
-    const Words needed = needs_beyond_pattern();
+    Words needed = needs_beyond_pattern();
+    Words overlooked = trigger_.details.value_or(Words());
+    needed.insert(overlooked.extract(std::string(signed_codes_detail)));
+    for (const std::string& detail : overlooked) add({part_, core_operators(), detail});
+    if (!overlooked.empty()) return;
     add({part_, core_operators(), finding_.reason, needed.empty() ? trigger_.error_order : listed(needed)});
     if (is_short_of_f64()) add({part_, "short of f64"});
   }

@@ -244,6 +244,20 @@ Variations type_variations(const Case& source) {
   return all;
 }
 
+Variations signedness_variations(const Case& source) {
+  if (!data_types(source).contains(DType::i8)) return {};
+  const auto shift = [](Tensor& value, size_t /*set*/) {
+    Tensor shifted(TensorType{DType::u8, value.shape()});
+    for (int64_t i = 0; i < value.size(); ++i) shifted.set_integer(i, value.integer(i) - INT8_MIN);
+    value = std::move(shifted);
+  };
+  return {{.change = "every i8 is a u8", .apply = [=](Case& edited) {
+             for (const std::string& name : given_names(edited)) {
+               if (holds_data_of(edited, name, DType::i8)) change_given(edited, name, shift);
+             }
+           }}};
+}
+
 Variations operand_variations(const Case& source) {
   Variations all;
   std::set<std::string> read;

@@ -258,8 +258,8 @@ bool Shrinker::is_rewritten_graph() const { return failing_.is_curable() && smal
 
 std::vector<Shrinker::Fix> Shrinker::find_fixes() {
   std::vector<Fix> fixes;
-  for (const VariationKind kind :
-       {order_variations, attribute_variations, sign_variations, value_variations, operand_variations}) {
+  for (const VariationKind kind : {signedness_variations, order_variations, attribute_variations, sign_variations,
+                                   value_variations, operand_variations}) {
     for (const Variation& step : kind(smallest())) {
       Fix fix{kind, step.change};
       if (step.change.empty() || fixes.size() == most_fixes || std::ranges::count(fixes, fix) > 0) continue;

@@ -60,11 +60,13 @@ int64_t attribute_complexity(const Model::Node& node);
 // How many numbers are in each class, from NaN to inexact; then how many digits they have.
 Ints value_complexity(const Case& source);
 
-// These two kinds describe a failure, and are never taken to shrink it. Here an operand that a runtime might treat
+// These three kinds describe a failure, and are never taken to shrink it. Here an operand that a runtime might treat
 // apart becomes a constant.
 Variations constant_variations(const Case& source);
 // Here every number is rounded to a whole one.
 Variations fraction_variations(const Case& source);
+// Here every i8 becomes the u8 that is 128 higher, so quantized numbers with a zero point keep their meaning.
+Variations signedness_variations(const Case& source);
 // Steps the other way, each of which makes one axis about `factor` times as long, or else one longer.
 Variations enlargements(const Case& source, int64_t factor, int64_t most_elements);
 
