@@ -73,10 +73,14 @@ def test_a_repro_keeps_an_order_of_operands_that_matters(assay):
 def test_one_oversight_of_a_pass_is_one_finding_in_every_spelling_of_its_idiom(assay):
     assay("check", "--backend", "onnxruntime", "--suite", "pattern", "--op", "Sqrt", "--cases", 120, status=1)
     listed = assay.report()["findings"]
-    fused = [finding for finding in listed if finding["switches"][-1:] in (["LayerNormFusionL1"], ["LayerNormFusionL2"])]
+    fused = [
+        finding for finding in listed if finding["switches"][-1:] in (["LayerNormFusionL1"], ["LayerNormFusionL2"])
+    ]
 
     def details_of(finding):
-        return {detail for form in finding.get("members", [finding]) for detail in form["conditions"][0].get("details", [])}
+        return {
+            detail for form in finding.get("members", [finding]) for detail in form["conditions"][0].get("details", [])
+        }
 
     [swapped] = [finding for finding in fused if "order Pow" in details_of(finding)]
     assert details_of(swapped) == {"order Pow"}
@@ -93,7 +97,7 @@ import types, numpy as np, onnxruntime
 assay_switches = ["fuse"]
 
 def prepare(model, device, switches_off=()):
-    session = onnxruntime.InferenceSession(model.SerializeToString(), disabled_optimizers=["QDQSelectorActionTransformer"])
+    session = onnxruntime.InferenceSession(model.SerializeToString())
     is_fused = len(model.graph.node) > 1 and "fuse" not in switches_off
 
     def run(arrays):
@@ -215,7 +219,8 @@ def test_the_shrinker_keeps_its_bug_and_the_one_that_it_meets(assay, small, larg
 HALF_BACKEND = """
 import types, numpy as np
 
-KERNELS = {"Add": np.add, "Mul": np.multiply, "Tanh": np.tanh, "Neg": np.abs, "Identity": lambda x: np.where(x == 0, -x, x)}
+KERNELS = {"Add": np.add, "Mul": np.multiply, "Tanh": np.tanh, "Neg": np.abs,
+           "Identity": lambda x: np.where(x == 0, -x, x)}
 
 def prepare(model, device):
     (node,) = model.graph.node

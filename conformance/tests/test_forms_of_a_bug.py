@@ -43,7 +43,9 @@ def findings_of(assay, bugs, *cases):
     for index, (graph, *inputs) in enumerate(cases):
         folder = assay.folder / f"cases/{index}"
         (folder / "test_data_set_0").mkdir(parents=True)
-        onnx.save(onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["" : 21]> g {graph}'), folder / "model.onnx")
+        onnx.save(
+            onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["" : 21]> g {graph}'), folder / "model.onnx"
+        )
         for position, value in enumerate(inputs):
             onnx.save_tensor(onnx.numpy_helper.from_array(value), folder / f"test_data_set_0/input_{position}.pb")
     check(assay, bugs, "cases", status=1, backend="mine.py")
