@@ -44,7 +44,7 @@ TEST(KnownFile, AMistakeIsNamedWithItsPlace) {
   };
   EXPECT_EQ(with("Needs", "need"),
             "entry 1 (a): at /conditions/0: unknown key 'need'; the keys are traits, explained_by, needs, at_least, "
-            "diagnosis, ops, links, switches, lossy, error_order");
+            "diagnosis, ops, links, switches, lossy, error_order, details");
   EXPECT_EQ(with("VERSION", "ID"), "entry 1 (a): the key 'id' is given twice");
   EXPECT_EQ(with("slow", " "), "entry 1 (a): 'because' is empty");
   EXPECT_EQ(with("Zg==", "Z=g="), "entry 1 (a): at /repro/0: 'inputs' is not Base64");
