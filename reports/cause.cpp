@@ -50,7 +50,7 @@ bool quote_one_message(const Finding& a, const Finding& b) {
   return a.status == b.status && quotes(a) && quotes(b) && have_one_message(a, b);
 }
 
-// Between slight and gross, either bug may be the cause. A NaN is never put down to what gives finite errors.
+// A NaN is never put down to what gives finite errors, nor a slight error to what gives gross ones.
 bool have_one_symptom(const Cause& a, const Cause& b) {
   const std::string& first = a.trigger.error_order;
   const std::string& second = b.trigger.error_order;

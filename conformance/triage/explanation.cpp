@@ -67,12 +67,16 @@ const Finding* find_trusted(const ResultMaker& results, const Failing& failing) 
 }
 
 const Finding* find_explanation(const ResultMaker& results, shrink::Shrinker& shrinker, Target& target) {
+  // Many conditions may ask for the case's details, and each search for them runs the backend.
+  std::optional<decltype(Trigger::details)> details;
+  const auto has_details_of = [&](const Trigger& trigger) {
+    if (!details) details.emplace(names_of(find_pattern_details(shrinker, target)));
+    return trigger.details == *details;
+  };
   return find_candidate(results, shrinker.failing(), [&](const Finding& finding, const Trigger& trigger) {
     // What a rewrite needs is mostly its pattern, which all its bugs share. Only its details tell them apart.
     const bool is_of_rewrite = has_cure(trigger) && !trigger.links.empty();
-    if (is_of_rewrite &&
-        (finding.cases < cases_before_trust || trigger.details != names_of(find_pattern_details(shrinker, target))))
-      return false;
+    if (is_of_rewrite && (finding.cases < cases_before_trust || !has_details_of(trigger))) return false;
     return shrinker.still_fails(with_only(trigger, shrinker.smallest(), shrinker.most_elements())) &&
            (trigger.is_shortcut || !remove_trigger(trigger, shrinker).survivor);
   });

@@ -38,10 +38,7 @@ std::vector<DetailEdit> edits_of(const Case& source) {
     const Model::Node& node = source.model->nodes[index];
     const Operator* op = find_operator(node.domain, node.op_type);
     if (op == nullptr || !op->schema().broadcasts_inputs || node.inputs.size() != 2) continue;
-    const auto swap = [=](Case& edited) { std::ranges::reverse(edited.model.edit().nodes[index].inputs); };
-    edits.push_back({"order " + node.op_type,
-                     {.change = text("the operands of {} are swapped", node.op_type), .apply = swap},
-                     true});
+    edits.push_back({"order " + node.op_type, shrink::operand_swap(source, index), true});
     for (const size_t operand : {0, 1}) add_constant_edits(edits, source, node, operand);
   }
   return edits;

@@ -83,14 +83,13 @@ bool drops_bits_of(const std::string& operand, const Case& source, int bits, Tar
     // Under half a step, and away from 0, so that every way of rounding takes it off again.
     for (int64_t i = 0; i < tensor.size(); ++i) tensor.set_real(i, tensor.real(i) * (1 + std::ldexp(0.4, -bits)));
   };
-  const auto is_same = [](const Tensor& a, const Tensor& b) { return std::ranges::equal(a.bytes(), b.bytes()); };
   bool has_failed = false;
   for (int draw = 0; draw < draws; ++draw) {
     Case drawn = with_other_numbers(source, draw, bits);
     const Tensors outputs = try_case(ExpectedCase(drawn), target).outputs;
     change_given(drawn, operand, add_bits);
     const Trial longer = try_case(ExpectedCase(std::move(drawn)), target);
-    if (!std::ranges::equal(longer.outputs, outputs, is_same)) return false;
+    if (longer.outputs != outputs) return false;
     has_failed = has_failed || longer.verdict.failed_with(reports::Failure::value);
   }
   return has_failed;

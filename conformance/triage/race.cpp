@@ -4,6 +4,12 @@
 #include "reports/cause.h"
 
 namespace assay {
+namespace {
+
+// A race that shows in every other run stays away for so many once in 256.
+constexpr int runs_if_varying = 8;
+
+}  // namespace
 
 bool is_race(const shrink::Failing& failing) { return failing.varies && failing.is_curable(); }
 
@@ -15,7 +21,7 @@ Strings racing_operators(const shrink::Failing& race, Target& target) {
     const Case alone = cutter.keep({node});
     if (alone.model->outputs.empty()) continue;
     const ExpectedCase expected_case(alone);
-    for (int run = 0; run < shrink::runs_if_varying; ++run) {
+    for (int run = 0; run < runs_if_varying; ++run) {
       if (try_case(expected_case, target).verdict.status == reports::Status::fail) return alone.ops();
     }
   }

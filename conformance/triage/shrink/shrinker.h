@@ -3,14 +3,10 @@
 #include <set>
 
 #include "conformance/triage/shrink/complexity.h"
-#include "conformance/triage/shrink/cure.h"
-#include "conformance/triage/shrink/symptom.h"
+#include "conformance/triage/shrink/failing.h"
 #include "conformance/triage/shrink/variation.h"
 
 namespace assay::shrink {
-
-// A race that shows in every other run stays away for so many once in 256.
-inline constexpr int runs_if_varying = 8;
 
 using VariationKind = Variations (*)(const Case&);
 
@@ -19,28 +15,6 @@ inline constexpr int64_t most_incidental_extent = 8;
 inline constexpr int64_t most_incidental_elements = 64;
 // A graph of more nodes is a user's model, and is slow to evaluate.
 inline constexpr int64_t most_cheap_nodes = 40;
-
-// The case of the ExpectedCase, which must have a graph, with nothing but its model and its inputs.
-Case shrinkable_case(const ExpectedCase& expected_case);
-// The elements of its largest tensor, in the first data set.
-int64_t elements_in(const Case& source);
-// Whether the reference gives the same in every node of both.
-bool have_equal_results(const Case& a, const Case& b);
-
-struct Failing {
-  Case tried;
-  Symptom symptom;
-  Cure cure;
-  bool varies = false;  // Another run gave other wrong values, or none. So the order of its error says nothing.
-
-  // Whether some switch is known to cure it.
-  bool is_curable() const { return cure && !cure->empty(); }
-};
-
-// Runs the case once. None if it is not valid.
-std::optional<Symptom> observe(const Case& source, Target& target);
-// Sets `cure` and `varies`, by running it again and with the backend's switches off.
-void find_cure(Failing& failing, Target& target);
 
 // Cuts a failing case down, and keeps its bug. Each case that it moves to
 // - is valid, or for a case that is invalid on purpose, breaks the same rule;

@@ -49,6 +49,8 @@ Variations order_variations(const Case& source);
 Variations stand_in_variations(const Case& source);
 // The body of a loop hands on its inputs, and loses the nodes that nothing needs then.
 Variations subgraph_variations(const Case& source);
+// For a node with two operands.
+Variation operand_swap(const Case& source, size_t node);
 // Subgraphs declare their shapes, which an edit of `source` may have outdated. If so, this leaves them open and returns
 // true. Both cases are valid.
 bool open_outdated_subgraphs(Case& edited, const Case& source);

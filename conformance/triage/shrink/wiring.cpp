@@ -57,12 +57,15 @@ Variations bypass_variations(const Case& source) {
   return all;
 }
 
+Variation operand_swap(const Case& source, size_t node) {
+  return {.change = text("the operands of {} are swapped", source.model->nodes[node].op_type),
+          .apply = [=](Case& edited) { std::ranges::reverse(edited.model.edit().nodes[node].inputs); }};
+}
+
 Variations order_variations(const Case& source) {
   Variations all;
   for (size_t index = 0; index < source.model->nodes.size(); ++index) {
-    if (!has_swapped_operands(source, source.model->nodes[index])) continue;
-    all.push_back({.change = text("the operands of {} are swapped", source.model->nodes[index].op_type),
-                   .apply = [=](Case& edited) { std::ranges::reverse(edited.model.edit().nodes[index].inputs); }});
+    if (has_swapped_operands(source, source.model->nodes[index])) all.push_back(operand_swap(source, index));
   }
   return all;
 }
